@@ -1,0 +1,1 @@
+"""Measure prompts for short generated text, and grade agent trajectories, inside pytest."""

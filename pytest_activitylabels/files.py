@@ -1,0 +1,54 @@
+"""Reading the files that users bring, and writing ours whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from .errors import InputError
+
+MEGABYTE = 2**20
+MAX_CORPUS_FILE_BYTES = 16 * MEGABYTE
+MAX_DATA_FILE_BYTES = 1024 * MEGABYTE
+
+
+@contextmanager
+def open_text(
+    path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES, newline: str | None = None
+) -> Iterator[TextIO]:
+    """Open UTF-8 text, with or without a BOM. A fault while reading it becomes an InputError."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path}: larger than the limit of {max_bytes // MEGABYTE:,} MB")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: not UTF-8 text (it holds byte 0x{error.object[error.start]:02x}); save it as UTF-8"
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read_text(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> str:
+    with open_text(path, max_bytes=max_bytes) as file:
+        return file.read()
+
+
+def write_atomically(path: Path, content: str | Iterable[str]) -> None:
+    """Readers see the old file or the new one, never a part. `content` may come in pieces."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            # A lone surrogate is written as its escape, which JSON reads back as the same text.
+            with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+                file.writelines([content] if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""What answers a request: hosted APIs, a local model, or a project's own."""

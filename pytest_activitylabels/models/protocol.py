@@ -1,0 +1,72 @@
+"""What the sweep asks of a model, and the ways in which a request can fail."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+StopReason = Literal["end", "truncated", "refusal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    system: str
+    prompt: str
+    examples: tuple[tuple[str, str], ...] = ()
+    """Example turns, as (prompt, label)."""
+    max_tokens: int = 256
+    sampling: dict[str, float] = field(default_factory=dict)
+    """Those of temperature, top_p and top_k that the variant sets."""
+    sample: int = 1
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The example turns and the prompt, as chat APIs take them."""
+        turns = [
+            {"role": role, "content": content}
+            for example in self.examples
+            for role, content in zip(("user", "assistant"), example, strict=True)
+        ]
+        return [*turns, {"role": "user", "content": self.prompt}]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    input_tokens: int | None = None
+    """Excludes the tokens read from or written to a prompt cache, so that each is priced once."""
+    output_tokens: int | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    stop_reason: StopReason = "end"
+    model: str | None = None
+    """The model that answered, which an alias can hide."""
+
+
+class Model(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """Make one attempt. Retries, limits and deadlines are the caller's."""
+
+    async def aclose(self) -> None: ...
+
+
+class RequestFailed(Exception):
+    """This request cannot succeed: its step is recorded as an error."""
+
+    def __init__(self, message: str, *, maybe_billed: bool = False) -> None:
+        super().__init__(message)
+        self.maybe_billed = maybe_billed
+
+
+class TransientFailure(RequestFailed):
+    """A server or connection fault: worth a few more attempts."""
+
+
+class Throttled(RequestFailed):
+    """The service asks for fewer requests."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ModelUnavailable(RequestFailed):
+    """No request can succeed, as with a rejected key or an unknown model: the run stops."""
