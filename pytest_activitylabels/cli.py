@@ -1,0 +1,67 @@
+"""The `activitylabels` console script. Exit codes: 0 passed, 1 failed, 2 bad input."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .errors import InputError
+from .text import printable_lines
+from .version import __version__
+
+_COMMANDS = {
+    "init": ("init", "write a working corpus into this project"),
+    "import": ("import_traces", "turn a trace export or a transcript into cases"),
+    "rescore": ("rescore", "grade stored labels with today's checks and thresholds"),
+    "promote": ("promote", "save a run as the baseline file to commit"),
+    "compare": ("compare", "check a stored run for regressions from another"),
+    "review": ("review", "write a page for a blind review of two variants"),
+    "tally": ("tally", "report the win rate and agreement of a blind review"),
+    "evaluate": ("evaluate", "grade agent trajectories and compare their conditions"),
+    "verify": ("verify", "recheck the arithmetic of an aggregate-only summary"),
+    "schemas": ("schemas", "write JSON Schemas for the file formats"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="activitylabels",
+        epilog="Run a sweep with: pytest -p activitylabels (add --help for its options)",
+    )
+    parser.add_argument("--version", action="version", version=f"pytest-activitylabels {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module_name, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        # Only the chosen command is imported: start-up is most of a small job's time.
+        if words[:1] == [name]:
+            module = import_module(f"{__package__}.commands.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words or ["--help"])
+    try:
+        return int(arguments.run(arguments))
+    except InputError as error:
+        print(printable_lines(f"error: {error}"), file=sys.stderr)
+        return 2
+
+
+def console_main() -> int:
+    """`main`, in a process of its own."""
+    # The commands build large data with no cycles and then exit, so collecting would only cost time.
+    gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = main()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    gc.freeze()
+    return code

@@ -1,0 +1,1 @@
+"""What a team writes: cases, variants, check settings and thresholds."""

@@ -1,0 +1,72 @@
+"""Reading production's instruction from where production keeps it."""
+
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import MAX_CORPUS_FILE_BYTES, read_text
+from .variants_file import Source
+
+_NODE_DEADLINE_SECONDS = 60
+# The value comes on the last line, since a module may log as it loads, and may leave timers running.
+_NODE_SCRIPT = """
+const [path, name] = process.argv.slice(1);
+import(require("node:url").pathToFileURL(path)).then(
+  (module) => ({value: module[name] ?? module.default?.[name] ?? null}),
+  (error) => ({error: String(error)}),
+).then((result) => process.stdout.write("\\n" + JSON.stringify(result), () => process.exit(0)));
+"""
+
+
+def read_source(source: Source, corpus: Path) -> str:
+    text: object
+    if source.file:
+        # The line break that ends a file is the editor's, not the instruction's.
+        text = read_text(corpus / source.file, max_bytes=MAX_CORPUS_FILE_BYTES).strip()
+    elif source.python:
+        text = _python_value(source.python, corpus)
+    else:
+        override = os.environ.get("LABEL_EVAL_DIST")
+        text = _node_export(Path(override) if override else corpus / str(source.node), str(source.export))
+    if not isinstance(text, str) or not text.strip():
+        found = (
+            "blank" if isinstance(text, str) else "missing" if text is None else f"a {type(text).__name__}"
+        )
+        raise InputError(f"{source.file or source.python or source.export} is {found}, not an instruction")
+    return text
+
+
+def _python_value(name: str, corpus: Path) -> object:
+    # The project need not be installed: it may sit in the corpus, beside it or in the working directory.
+    roots = [str(folder.resolve()) for folder in (corpus, corpus / "..", Path.cwd())]
+    sys.path.extend(root for root in roots if root not in sys.path)
+    try:
+        return pkgutil.resolve_name(name)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import {name}: {type(error).__name__}: {error}") from None
+
+
+def _node_export(module: Path, name: str) -> object:
+    if not module.is_file():
+        raise InputError(f"{module} does not exist: build it, or set LABEL_EVAL_DIST to its path")
+    try:
+        node = subprocess.run(
+            ["node", "-e", _NODE_SCRIPT, "--", str(module.resolve()), name],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_NODE_DEADLINE_SECONDS,
+        )
+        result = json.loads(node.stdout.rpartition(b"\n")[2])
+    except OSError as error:
+        raise InputError(f"a `node` source needs Node.js on PATH: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{module} did not load within {_NODE_DEADLINE_SECONDS} s") from None
+    except ValueError:
+        result = {"error": node.stderr.decode(errors="replace").strip()[-300:] or "it exited while loading"}
+    if "error" in result:
+        raise InputError(f"Node.js cannot load {module}: {result['error']}")
+    return result.get("value")

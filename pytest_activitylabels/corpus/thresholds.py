@@ -1,0 +1,44 @@
+"""A limit on a flag, as typed: `20%` of the labels, `2` in each sample, or `0` for never."""
+
+import re
+from fractions import Fraction
+from typing import Annotated, Any
+
+from pydantic import PlainValidator, WithJsonSchema
+
+_SHARE = r"^([0-9]{1,3}(?:\.[0-9]{1,6})?) ?%$"
+
+
+def share_of(limit: str) -> Fraction:
+    return Fraction(limit.removesuffix("%")) / 100
+
+
+def _check_limit(limit: Any) -> str | int | None:
+    if limit is None or (type(limit) is int and limit >= 0):
+        return limit
+    if isinstance(limit, str) and (share := re.fullmatch(_SHARE, limit)) and float(share[1]) <= 100:
+        return f"{share[1]}%" if float(share[1]) else 0
+    if isinstance(limit, float | str) and re.fullmatch(r"0?[.,][0-9]+", str(limit)):
+        percent = float(str(limit).replace(",", ".")) * 100
+        raise ValueError(f"{limit} may mean a share or a count: write {percent:g}% or a whole number")
+    raise ValueError(
+        f"must be a share up to 100% (as in 20%), a whole count, or null for none (found {limit!r})"
+    )
+
+
+Limit = Annotated[
+    str | int | None,
+    PlainValidator(_check_limit),
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "string", "pattern": _SHARE},
+                {"type": "integer", "minimum": 0},
+                {"type": "null"},
+            ]
+        }
+    ),
+]
+"""None lifts a limit that a more general entry set."""
+
+Thresholds = dict[str, Limit]

@@ -1,0 +1,91 @@
+"""`variants.yaml`, as typed."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from .check_settings import CheckSettings
+from .fields import FilledText, Name, Strict, Text
+from .thresholds import Thresholds
+from .variants import RequestSettings
+
+
+class Source(Strict):
+    file: FilledText | None = None
+    python: str | None = Field(None, pattern=r"^[\w.]+:[\w.]+$", description="package.module:NAME")
+    node: FilledText | None = Field(
+        None, description="A built JavaScript module; LABEL_EVAL_DIST overrides it."
+    )
+    export: FilledText | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if sum(map(bool, (self.file, self.python, self.node))) != 1 or bool(self.node) != bool(self.export):
+            raise ValueError('must be {file: PATH}, {python: "module:NAME"} or {node: PATH, export: NAME}')
+        return self
+
+
+class VariantEntry(RequestSettings):
+    notes: Text | None = None
+    source: Source | None = Field(None, description="Where production's instruction is read at each run.")
+    sentences: list[Name] | None = Field(None, min_length=1, description="Names from the sentence table.")
+    instruction: FilledText | None = None
+    thresholds: Thresholds = {}
+
+    @model_validator(mode="after")
+    def _has_one_instruction(self) -> Self:
+        if sum(map(bool, (self.source, self.sentences, self.instruction))) != 1:
+            raise ValueError("a variant needs exactly one of `source`, `sentences` and `instruction`")
+        return self
+
+
+class Price(Strict):
+    """Dollars a million tokens. Cached tokens cost as much as other input unless stated."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+    def dollars(self, input: int, output: int, cache_read: int = 0, cache_write: int = 0) -> float:
+        return (
+            input * self.input
+            + output * self.output
+            + cache_read * (self.input if self.cache_read is None else self.cache_read)
+            + cache_write * (self.input if self.cache_write is None else self.cache_write)
+        ) / 1e6
+
+
+class VariantOverride(Strict):
+    thresholds: Thresholds = {}
+
+
+class ModelEntry(Strict):
+    thresholds: Thresholds = {}
+    variants: dict[Name, VariantOverride] = Field({}, description="Thresholds for one variant on this model.")
+    price: Price | None = None
+
+
+class VariantsFile(Strict):
+    sentences: dict[Name, FilledText] = Field({}, description="Named pieces, joined with one space.")
+    thresholds: Thresholds = Field(
+        {}, description="For every variant; a variant's own entries override these."
+    )
+    variants: dict[Name, VariantEntry] = Field(min_length=1)
+    models: dict[str, ModelEntry] = Field({}, description="Entries that override all others on that model.")
+    checks: CheckSettings = Field(default_factory=CheckSettings)
+    ungated: list[str] = Field(["template"], description="Flags that are reported but never a regression.")
+    report: FilledText | None = Field(None, description="Your own Jinja template for latest.md.")
+
+    def model_entries(self, model: str) -> list[ModelEntry]:
+        """The entries that apply, the most specific last: `local` also covers `local:<id>`."""
+        names = dict.fromkeys([model.partition(":")[0], model])
+        return [self.models[name] for name in names if name in self.models]
+
+    def thresholds_for(self, variant: str, model: str) -> dict[str, str | int]:
+        limits = self.thresholds | (self.variants[variant].thresholds if variant in self.variants else {})
+        for entry in self.model_entries(model):
+            limits |= entry.thresholds | (
+                entry.variants[variant].thresholds if variant in entry.variants else {}
+            )
+        return {flag: limit for flag, limit in limits.items() if limit is not None}

@@ -1,0 +1,94 @@
+"""Checking a document against a pydantic type, with each fault in a user's words."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from ..errors import did_you_mean
+from .document import Document, Location, raise_problems
+
+T = TypeVar("T")
+
+_EXPECTED_TYPES = {
+    "model_type": "a mapping",
+    "model_attributes_type": "a mapping",
+    "dataclass_type": "a mapping",
+    "dict_type": "a mapping",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "string_type": "text",
+    "bool_type": "true or false",
+    "int_type": "a whole number",
+    "float_type": "a number",
+}
+
+
+def validate(document: Document, adapter: TypeAdapter[T]) -> T:
+    try:
+        return adapter.validate_python(document.data)
+    except ValidationError as error:
+        faults = list(explain(error, document.data, adapter))
+    raise_problems(document.problem(location, cause) for location, cause in faults)
+    raise AssertionError("a validation error holds at least one fault")
+
+
+def explain(error: ValidationError, data: Any, adapter: TypeAdapter[Any]) -> Iterator[tuple[Location, str]]:
+    """Each faulty place in `data`, and what is wrong there."""
+    details = error.errors(include_url=False)
+    schema = adapter.json_schema() if any(it["type"] == "extra_forbidden" for it in details) else {}
+    causes: dict[Location, list[str]] = {}
+    for detail in details:
+        location = _location_in(data, detail)
+        causes.setdefault(location, []).append(_cause(detail, location, schema))
+    # A union fails once for each of its forms. The form that got furthest is the one that the user meant.
+    enclosing = {location[:size] for location in causes for size in range(len(location))}
+    for location, alternatives in causes.items():
+        if location not in enclosing:
+            yield location, "; or ".join(dict.fromkeys(alternatives))
+
+
+def _location_in(data: Any, detail: ErrorDetails) -> Location:
+    """The error's location, less the names that pydantic gives to the forms of a union."""
+    found: list[str | int] = []
+    for part in detail["loc"]:
+        if (isinstance(data, dict) and part in data) or (isinstance(data, list) and isinstance(part, int)):
+            found.append(part)
+            data = data[part]  # type: ignore[index]
+    return (*found, detail["loc"][-1]) if detail["type"] == "missing" else tuple(found)
+
+
+def _cause(detail: ErrorDetails, location: Location, schema: dict[str, Any]) -> str:
+    if detail["type"] == "extra_forbidden":
+        return f"unknown key; {did_you_mean(str(location[-1]), _keys_at(schema, location[:-1]))}"
+    if detail["type"] == "missing":
+        return "is required"
+    if detail["type"] == "value_error":
+        return detail["msg"].removeprefix("Value error, ")
+    expected = _EXPECTED_TYPES.get(detail["type"])
+    rule = f"must be {expected}" if expected else detail["msg"].replace("Input should", "must")
+    return f"{rule.replace(' after validation', '')} (found {_describe(detail['input'])})"
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return f"a {'list' if isinstance(value, list) else 'mapping'}" if value else "an empty one"
+    return "nothing" if value is None else repr(value[:60] if isinstance(value, str) else value)
+
+
+def _keys_at(schema: dict[str, Any], location: Location) -> list[str]:
+    def forms(node: Any) -> list[dict[str, Any]]:
+        if not isinstance(node, dict):
+            return []
+        if "$ref" in node:
+            return forms(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        return [node, *(form for option in node.get("anyOf", []) for form in forms(option))]
+
+    nodes = forms(schema)
+    for part in location:
+        other = "items" if isinstance(part, int) else "additionalProperties"
+        nodes = [
+            form for node in nodes for form in forms(node.get("properties", {}).get(part, node.get(other)))
+        ]
+    return [key for node in nodes for key in node.get("properties", {})]

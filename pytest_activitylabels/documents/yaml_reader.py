@@ -1,0 +1,132 @@
+"""YAML as JSON's kinds of value, in which a scalar keeps the text that was typed."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..errors import InputError
+from ..files import MAX_CORPUS_FILE_BYTES, MEGABYTE
+from ..javascript import number_text
+from .document import MAX_DEPTH, Document, Location, field_path, nearest_line
+
+_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+_CONSTANTS = {"true": True, "false": False, "null": None, "": None}
+_NUMBER = re.compile(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
+_TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
+# What a value is taken to weigh, in bytes, besides its text.
+_VALUE_WEIGHT = 16
+
+
+def parse_yaml(text: str, path: Path) -> Document:
+    reader = _Reader(text, path)
+    try:
+        data = reader.document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        tabs = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{context}{tabs}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
+        raise InputError(
+            f"{path}:{line}: YAML cannot hold the character U+{error.character:04X} as it is: "
+            f'write it as "\\u{error.character:04x}" in double quotes'
+        ) from None
+    return Document(path, data, lambda location: nearest_line(reader.lines, location))
+
+
+def plain_scalar(text: str) -> Any:
+    """A boolean, null or number only if JSON prints it back the same way, so `no` and `1.10` stay text."""
+    if text in _CONSTANTS:
+        return _CONSTANTS[text]
+    if _NUMBER.fullmatch(text) and number_text(float(text)) == text:
+        return int(text) if text.lstrip("-").isdigit() else float(text)
+    return text
+
+
+class _Reader:
+    def __init__(self, text: str, path: Path) -> None:
+        self.lines: dict[Location, int] = {}
+        self._path = path
+        self._events = yaml.parse(text, Loader=_LOADER)
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._weight = 0
+        self._weight_from_aliases = 0
+
+    def document(self) -> Any:
+        values: list[Any] = []
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                value = self._value(next(self._events), ())
+                if value is not None and values:
+                    raise self._error(event, (), "a second YAML document starts here; keep one to a file")
+                values += [] if value is None else [value]
+        if not values:
+            raise InputError(f"{self._path}: the file is empty")
+        return values[0]
+
+    def _value(self, event: Any, location: Location) -> Any:
+        self.lines.setdefault(location, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, location)
+        if len(location) > MAX_DEPTH:
+            raise self._error(event, (), f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if event.tag and event.tag not in _TEXT_TAGS:
+            raise self._error(
+                event, location, f"the tag {event.tag} is not supported; quote text that starts with !"
+            )
+        weight_before = self._weight
+        self._weight += _VALUE_WEIGHT
+        if isinstance(event, yaml.ScalarEvent):
+            self._weight += len(event.value)
+            value = event.value if event.style or event.tag else plain_scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
+                value.append(self._value(item, (*location, len(value))))
+        else:
+            value = self._mapping(location)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._weight - weight_before
+        return value
+
+    def _mapping(self, location: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._error(key, location, "a key must be text; quote text that starts with { or [")
+            place = (*location, key.value)
+            if key.value in own:
+                raise self._error(key, place, f"duplicate key, first on line {self.lines[place]}")
+            self.lines[place] = key.start_mark.line + 1
+            self._weight += len(key.value)
+            value = self._value(next(self._events), place)
+            if key.value != "<<" or key.style:
+                own[key.value] = value
+                continue
+            for source in reversed(value if isinstance(value, list) else [value]):
+                if not isinstance(source, dict):
+                    raise self._error(key, place, "only mappings can be merged")
+                merged |= source
+        return merged | own
+
+    def _alias(self, event: Any, location: Location) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(
+                event, location, f"*{event.anchor} names no earlier anchor; quote text that starts with *"
+            )
+        value, weight = self._anchors[event.anchor]
+        self._weight += weight
+        self._weight_from_aliases += weight
+        if self._weight_from_aliases > MAX_CORPUS_FILE_BYTES:
+            raise self._error(
+                event, (), f"aliases expand past the limit of {MAX_CORPUS_FILE_BYTES // MEGABYTE} MB"
+            )
+        return value
+
+    def _error(self, event: Any, location: Location, cause: str) -> InputError:
+        field = f" {field_path(location)}:" if location else ""
+        return InputError(f"{self._path}:{event.start_mark.line + 1}:{field} {cause}")

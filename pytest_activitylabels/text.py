@@ -1,0 +1,46 @@
+"""Words and figures for people, with text from users and models kept inert."""
+
+import re
+from collections.abc import Iterable
+
+# Control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LISTED = 10
+
+
+def printable(text: str) -> str:
+    """One line that cannot move a terminal's cursor or start a line of its own."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    every = list(names)
+    return ", ".join(every[:_LISTED]) + (
+        f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
+    )
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.00005:
+        return "under $0.0001"
+    return f"${amount:,.{4 if 0 < amount < 1 else 2}f}"
+
+
+def p_value(p: float) -> str:
+    return "<1e-20" if p < 1e-20 else f"{p:.2g}"
