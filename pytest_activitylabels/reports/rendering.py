@@ -14,7 +14,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 # An underscore inside a word is inert, and left as it is so that the file also reads well unrendered.
 _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*\[\]<>|~]|&(?=#|\w+;)|\$(?=.*\$)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
-    r"|^[#+=-](?![\w.])|(?<=\d)[.)](?= |$)(?<![^\d].\b.)|#$"
+    r"|^[#+=-](?![\w.])|#$"
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
