@@ -15,3 +15,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(name, choices, n=1):
         return f"did you mean {nearest[0]!r}?"
     return f"known: {', '.join(choices[:20]) or 'none'}{', …' if len(choices) > 20 else ''}"
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(
+        f'{feature} needs the `{extra}` extra: run pip install ".[{extra}]" in a clone of pytest-activitylabels'
+    )

@@ -11,6 +11,9 @@ from .fields import FilledText, Name, Strict, Text, content_hash
 EXEMPTING_MARKS = ("flaky", "xfail")
 """A case with one of these runs and is reported, but counts toward no threshold or regression."""
 
+MAX_STEPS = 2000
+"""Each label is compared with all before it, so the work grows with the square of a chain's length."""
+
 _VERBATIM_CALL = re.compile(r"^- ([\w.:/-]+)\(", re.MULTILINE)
 
 
@@ -82,7 +85,11 @@ class Case(Strict):
     marks: list[Mark] = Field(
         [], description="pytest markers: flaky, {xfail: reason}, {skip: reason} or your own."
     )
-    steps: list[Step] = Field(min_length=1)
+    steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
+
+    @cached_property
+    def steps_by_id(self) -> dict[str, Step]:
+        return {step.id: step for step in self.steps}
 
     @property
     def named_marks(self) -> dict[str, Any]:

@@ -60,6 +60,10 @@ class TransientFailure(RequestFailed):
     """A server or connection fault: worth a few more attempts."""
 
 
+class Unreachable(TransientFailure):
+    """No connection could be made."""
+
+
 class Throttled(RequestFailed):
     """The service asks for fewer requests."""
 
@@ -70,3 +74,7 @@ class Throttled(RequestFailed):
 
 class ModelUnavailable(RequestFailed):
     """No request can succeed, as with a rejected key or an unknown model: the run stops."""
+
+
+def is_local(model: str) -> bool:
+    return model.partition(":")[0] == "local"

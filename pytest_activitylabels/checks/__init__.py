@@ -1,0 +1,1 @@
+"""A label and its context → flags."""

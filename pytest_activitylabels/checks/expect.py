@@ -1,0 +1,37 @@
+"""The `expect` flag: a step's `mentions` or `avoids` is broken."""
+
+from functools import lru_cache
+
+import regex
+
+from .context import LabelContext
+from .words import folded, whole_words
+
+
+def broken_expectation(context: LabelContext) -> str | None:
+    if context.step is None or context.step.expect is None:
+        return None
+    label = folded(context.label)
+    for mention in context.step.expect.mentions:
+        choices = [mention] if isinstance(mention, str) else mention
+        if not any(_holds(label, choice) for choice in choices):
+            return f"lacks {'/'.join(choices[:3])}{'/…' if len(choices) > 3 else ''}"
+    return next((f"says {phrase}" for phrase in context.step.expect.avoids if _holds(label, phrase)), None)
+
+
+def _holds(label: str, phrase: str) -> bool:
+    return _clue(phrase) in label and _pattern(phrase).search(label) is not None
+
+
+@lru_cache(maxsize=2**14)
+def _clue(phrase: str) -> str:
+    return folded(phrase).split()[0].rstrip("*")
+
+
+@lru_cache(maxsize=2**14)
+def _pattern(phrase: str) -> regex.Pattern[str]:
+    words = (
+        regex.escape(word[:-1]) + r"\w*" if word.endswith("*") and len(word) > 1 else regex.escape(word)
+        for word in folded(phrase).split()
+    )
+    return whole_words(r"\s+".join(words))

@@ -1,0 +1,163 @@
+"""Finding what in a label can be looked up: its numbers, versions, paths and identifiers."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from .units import DIGITS, NUMBER_WORDS, UNITS, UNKNOWN_UNIT, Unit, readings
+
+MAX_LABEL_CHARACTERS = 2000
+"""More than a reply's 256 tokens. The rest of a longer label is not read."""
+
+
+class Name(NamedTuple):
+    text: str
+    kind: Literal["version", "path", "identifier"]
+
+
+class Figure(NamedTuple):
+    text: str
+    values: tuple[tuple[float, float], ...]
+    """Each way to read it, with the worth of its last digit."""
+    unit: Unit | None = None
+    stance: Literal["exact", "plain", "rough"] = "plain"
+    """A port or a ticket number is never rounded or derived; "about 300" may be well off."""
+    counts_a_subset: bool = False
+    """The label has a condition, as in "3 files over 1 GB"."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_COMMON_TERMS = _words(
+    "2d 3d 2fa 24/7 a11y i18n l10n k8s e2e b2b p2p s3 ec2 oauth2 ipv4 ipv6 utf-8 utf8 utf-16 base64 md5 "
+    "sha1 sha-1 sha256 sha-256 x86 x64 arm64 http/2 http2 n+1 p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 f1 mp3 mp4 "
+    "32-bit 64-bit iso-8601 covid-19 co2 1st 2nd 3rd 3rd-party 1xx 2xx 3xx 4xx 5xx "
+    "e.g i.e a.m p.m u.s u.k ph.d .net asp.net node.js next.js vue.js react.js express.js"
+)
+_NUMBERED_THINGS = _words(
+    "port line pr mr issue ticket bug order invoice build run job pid id http status code version "
+    "revision migration commit shard"
+)
+_HEDGES = _words(
+    "about around roughly approximately approx nearly almost over under above below than some ~ ≈ < >"
+)
+_CONDITIONS = _words("over under above below than exceed exceeds exceeding past before after since within")
+
+# Letters end at U+058F: later scripts attach words or particles to a name with no space between.
+_PIECE = re.compile(r"(?:[0-9A-Za-z_À-ÖØ-öø-֏./\\:@#~*+%×-]|\d|(?<=\d)[,'](?=\d))+")
+_FIGURE = re.compile(rf"([~#+-]?)({DIGITS}|\.\d+)-?([^\W\d_]*|[%×])(\+?)(?:/[a-z]+)?")
+_VERSION = re.compile(r"[vV]\d+(?:\.\d+)*(?:\.x|\+)?|\d+(?:\.\d+){2,}(?:\.x|\+)?|\d+(?:\.\d+)*\.x")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(?::\d\d)?")
+_TWO_UNITS = re.compile(r"\d+[hm]\d+[ms]?|\d+[x×]\d+|\d+(?:\.\d+)?e-?\d+")
+_PATH = re.compile(r"^[~.]*/[\w.]|\\\w|://|\w/$|\w\.[A-Za-z]\w*$|^\.[A-Za-z]\w")
+_IDENTIFIER = re.compile(
+    r"_|\d|::|\w\.[A-Za-z]|^--\w|^[a-z]{2,}[A-Z][a-z]|^(?:[A-Z][a-z]+){3}"
+    r"|[a-z](?:Error|Exception|Warning|Service|Controller|Handler|Manager|Client|Provider|Factory|Test)s?$"
+)
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
+
+
+def claims_of(label: str) -> list[Figure | Name]:
+    label = label[:MAX_LABEL_CHARACTERS]
+    words = label.split()
+    found = list(map(_claims_in_word, words))
+    if not any(found):
+        return []
+    claims: list[Figure | Name] = []
+    for position, in_word in enumerate(found):
+        for claim in in_word:
+            if isinstance(claim, Figure):
+                before = words[position - 1] if position else ""
+                after = words[position + 1] if position + 1 < len(words) else ""
+                claim = _in_context(claim, before, after, not _CONDITIONS.isdisjoint(words[position + 1 :]))
+            claims.append(claim)
+    return claims
+
+
+@lru_cache(maxsize=2**14)
+def _in_context(figure: Figure, before: str, after: str, counts_a_subset: bool) -> Figure:
+    before, after = before.lower(), after.lower().rstrip(".,;:)").partition("/")[0]
+    values, unit, stance = figure.values, figure.unit, figure.stance
+    # "12 480" may be one number, so each half may stand for the whole.
+    for pair in (f"{before} {figure.text}", f"{figure.text} {after}"):
+        if (joined := _SPACED_THOUSANDS.sub("", pair, count=1)).isdecimal():
+            values += tuple(readings(joined))
+    if unit is None:
+        unit = UNITS.get(after) or (None if after.isascii() else UNKNOWN_UNIT)
+    if before in _HEDGES:
+        stance = "rough"
+    elif before in _NUMBERED_THINGS and unit is None and not after.endswith("s"):
+        stance = "exact"
+    return Figure(figure.text, values, unit, stance, counts_a_subset)
+
+
+@lru_cache(maxsize=2**16)
+def _claims_in_word(word: str) -> tuple[Figure | Name, ...]:
+    word = unicodedata.normalize("NFKC", word.replace("…", " "))
+    # "One" and "two" are mostly figures of speech.
+    if (spelled := NUMBER_WORDS.get(word.lower(), 0)) > 2:
+        return (Figure(word, ((spelled, 1),)),)
+    claims = []
+    for piece in _PIECE.finditer(word):
+        following = word[piece.end() : piece.end() + 1]
+        for claim in _claims_in_piece(piece[0].rstrip(".:-").strip("*")):
+            if isinstance(claim, Figure) and claim.unit is None and following.isalpha():
+                claim = claim._replace(unit=UNKNOWN_UNIT)
+            claims.append(claim)
+    return tuple(claims)
+
+
+def _claims_in_piece(piece: str) -> list[Figure | Name]:
+    if piece.lower() in _COMMON_TERMS or not any(map(str.isalnum, piece)):
+        return []
+    if figure := _figure(piece):
+        return [figure]
+    if _VERSION.fullmatch(piece):
+        return [Name(piece, "version")]
+    if _DATE_OR_TIME.fullmatch(piece) or _TWO_UNITS.fullmatch(piece):
+        parts = re.findall(r"\d+", piece)
+        return [Figure(piece, ((float(part), 1),), stance="exact") for part in parts if float(part)]
+    if _PATH.search(piece):
+        return [Name(piece, "path")]
+    if piece.startswith("--"):
+        return [Name(piece, "identifier")]
+    for separator in ("/", ":", "@", "#", "+", "-"):
+        if separator in piece and not (separator == ":" and "::" in piece):
+            return _claims_in_compound(piece, separator)
+    return [Name(piece, "identifier")] if _IDENTIFIER.search(piece) else []
+
+
+def _claims_in_compound(piece: str, separator: str) -> list[Figure | Name]:
+    parts = piece.split(separator)
+    claims = [claim for part in parts for claim in _claims_in_piece(part)]
+    if separator != "/" and parts[0][:1].isalpha() and parts[-1].isdecimal():
+        # PROJ-142 and web-3 name something; they do not count it.
+        return [
+            claim._replace(text=piece, stance="exact") if isinstance(claim, Figure) else claim
+            for claim in claims
+        ]
+    if separator == "/" and not claims and piece.islower():
+        return [Name(piece, "path")]
+    # The unit of "2-3s" belongs to both ends.
+    unit = claims[-1].unit if claims and isinstance(claims[-1], Figure) else None
+    return [c._replace(unit=c.unit or unit) if isinstance(c, Figure) else c for c in claims]
+
+
+def _figure(piece: str) -> Figure | None:
+    if not (match := _FIGURE.fullmatch(piece)):
+        return None
+    sign, digits, suffix, plus = match.groups()
+    values = tuple(readings(f"0{digits}" if digits[0] == "." else digits))
+    # Past 15 digits a float cannot tell neighbours apart, and 3fa is a hash.
+    if not values or len(digits) > 15 or (suffix.lower() not in UNITS and re.fullmatch("[a-f]+", suffix)):
+        return None
+    if suffix.lower() == "pm":
+        values += ((values[0][0] + 12, 1),)
+    unit = UNITS.get(suffix.lower()) or (None if suffix.isascii() else UNKNOWN_UNIT)
+    if suffix == "s" and len(digits) == 3:  # "500s" are statuses as often as seconds.
+        unit = UNKNOWN_UNIT
+    text = piece if suffix.lower() in UNITS or sign == "#" else digits
+    return Figure(text, values, unit, "exact" if sign == "#" else "rough" if sign == "~" or plus else "plain")

@@ -1,0 +1,196 @@
+"""Deciding whether a number stands in a prompt, or follows from it by rounding, counting or arithmetic."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from .claims import Figure
+from .counts import Call, calls_in, counts_in
+from .names import unescaped
+from .units import DIGITS, NUMBER_WORDS, UNITS, Unit, readings
+
+# Any small number is the difference of some two among many, so only small groups are combined.
+_MAX_COMBINED = 5
+_ROUGH_MARGIN = 0.15
+_UNSTATED_UNITS = {"time": (1e-9, 1e-6, 1e-3, 1, 60, 3600), "size": (1, 1e3, 2**10, 1e6, 2**20)}
+_EVERY_FACTOR = (1, 60, 100, 1e3, 2**10, 3600, 1e4, 86400, 1e6, 2**20, 1e8, 1e9, 2**30)
+
+_NUMBER = re.compile(rf"({DIGITS})(e[+-]?\d\d?(?!\w))?(?= ?([A-Za-zμ]{{1,12}}|%)|)")
+_HASH = re.compile(r"\b(?=\d*[a-f]+\d+[a-f])[0-9a-f]{7,}\b")
+_CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
+_TWO_UNITS = re.compile(r"(?<!\d)(\d{1,4})([hm]) ?(\d\d?(?:\.\d{1,9})?)[ms]")
+_KEY = re.compile(r"([A-Za-z]+)[^A-Za-z\d]*$")
+
+
+class _Amount(NamedTuple):
+    value: float
+    unit: Unit | None = None
+
+
+class ShownNumbers:
+    def __init__(self, prompt: str) -> None:
+        self._prompt = prompt
+
+    def states(self, figure: Figure) -> bool:
+        return any(value in self._stated for value, _ in figure.values)
+
+    def implies(self, figure: Figure) -> bool:
+        if figure.stance == "exact":
+            return False
+        return any(
+            self._implies(figure, value, _margin(figure, value, step)) for value, step in figure.values
+        )
+
+    def _implies(self, figure: Figure, value: float, margin: float) -> bool:
+        def near(candidates: Iterable[float]) -> bool:
+            # Rounded, or cut short.
+            return any(-margin <= found - value <= margin or 0 <= found - value < cut for found in candidates)
+
+        cut = 2 * margin if figure.unit and figure.stance == "plain" else 0
+        unit = figure.unit
+        dimension = unit.dimension if unit else None
+        if dimension in (None, "unknown"):
+            # None and one need no counting.
+            if value in (0, 1) or near(self._counts):
+                return True
+            if figure.counts_a_subset and value.is_integer() and value <= max(self._counts):
+                return True
+        if dimension == "percent":
+            return value in (0, 100) or near(self._percentages)
+        if dimension == "ratio":
+            return near(self._counts) or near(high / low for low, high in self._pairs if low)
+        return near(found for amount in self._amounts + self._results for found in _in_unit(amount, unit))
+
+    @cached_property
+    def _text(self) -> str:
+        return _HASH.sub("", unescaped(self._prompt))
+
+    @cached_property
+    def _stated(self) -> set[float]:
+        stated = {amount.value for amount in self._amounts}
+        for digits, _, _ in _NUMBER.findall(self._text):
+            # Cells of a row, or a version and its first parts.
+            for cell in re.split(r"[,_' ]", digits):
+                parts = cell.split(".")
+                stated.add(float(".".join(parts[:2])))
+                if len(parts) > 2:
+                    stated.update(map(float, parts))
+        words = set(re.findall(r"[a-z]+", self._text.lower()))
+        return stated | {NUMBER_WORDS[word] for word in words & NUMBER_WORDS.keys()}
+
+    @cached_property
+    def _amounts(self) -> list[_Amount]:
+        amounts = [amount for match in _NUMBER.finditer(self._text) for amount in _amounts_of(match)]
+        for large, unit, small in _TWO_UNITS.findall(self._text):
+            amounts.append(_Amount(float(large) * 60 + float(small), UNITS["min" if unit == "h" else "s"]))
+        return amounts
+
+    @cached_property
+    def _calls(self) -> list[Call]:
+        return calls_in(self._prompt)
+
+    @cached_property
+    def _counts(self) -> set[int]:
+        return counts_in(self._prompt, self._calls)
+
+    @cached_property
+    def _groups(self) -> list[list[_Amount]]:
+        """Numbers that belong together: in one line, one column, or beside the same word."""
+        groups: defaultdict[object, list[_Amount]] = defaultdict(list)
+        for position, call in enumerate(self._calls):
+            for row, line in enumerate(_HASH.sub("", unescaped(call.output)).splitlines()):
+                line = _CLOCK.sub("", re.sub(r"\d{4}-\d\d-\d\d", "", line))
+                for column, match in enumerate(reversed(list(_NUMBER.finditer(line)))):
+                    key = _KEY.search(line[max(0, match.start() - 24) : match.start()])
+                    places: list[object] = ["all", (position, row), ("column", call.tool, column)]
+                    places += [("after", key[1])] if key else []
+                    places += [("before", match[3])] if match[3] else []
+                    for place in places:
+                        groups[place] += _amounts_of(match)[:1]
+        alike: defaultdict[object, list[_Amount]] = defaultdict(list)
+        for place, amounts in groups.items():
+            for amount in amounts:
+                unit = amount.unit
+                if unit and unit.dimension in ("time", "size"):
+                    base = Unit(unit.dimension, (1,))
+                    amount = _Amount(amount.value * unit.factors[-1], base)
+                alike[place, amount.unit].append(amount)
+        return [group for group in alike.values() if len(group) > 1]
+
+    @cached_property
+    def _pairs(self) -> set[tuple[float, float]]:
+        return {pair for group in self._groups for pair in _pairs_of(group)}
+
+    @cached_property
+    def _results(self) -> list[_Amount]:
+        results = []
+        for group in self._groups:
+            total, unit = sum(amount.value for amount in group), group[0].unit
+            results.append(_Amount(total, unit))
+            if unit or total / len(group) > 20:
+                results.append(_Amount(total / len(group), unit))
+            for low, high in _pairs_of(group):
+                results += [_Amount(high + low, unit), _Amount(high - low, unit)]
+        clocks = [int(h) * 3600 + int(m) * 60 + int(s or 0) for h, m, s in _CLOCK.findall(self._text)]
+        if clocks:
+            results.append(_Amount(max(clocks) - min(clocks), UNITS["s"]))
+        return results
+
+    @cached_property
+    def _percentages(self) -> list[float]:
+        shares = [amount.value for amount in self._amounts if amount.value < 1 and amount.unit is None]
+        shares += [a.value / 100 for a in self._amounts if a.unit == UNITS["%"] or not a.value.is_integer()]
+        changes = [result.value / 100 for result in self._results if result.unit == UNITS["%"]]
+        for low, high in self._pairs:
+            if low:
+                shares += [low / high, low / (low + high)]
+                changes.append(high / low - 1)
+        for group in self._groups:
+            if len(group) <= _MAX_COMBINED and (total := sum(amount.value for amount in group)):
+                shares += [amount.value / total for amount in group]
+        if most := max(self._counts):
+            shares += [count / most for count in self._counts]
+        return [100 * share for share in shares + changes + [1 - share for share in shares]]
+
+
+def _amounts_of(match: re.Match[str]) -> list[_Amount]:
+    digits, exponent, word = match.groups("")
+    scale = float(f"1{exponent}")
+    return [_Amount(value * scale, UNITS.get(word.lower())) for value, _ in readings(digits)]
+
+
+def _pairs_of(group: list[_Amount]) -> Iterable[tuple[float, float]]:
+    if len(group) > _MAX_COMBINED:
+        group = [group[0], group[-1]]
+    return combinations(sorted(amount.value for amount in group), 2)
+
+
+def _margin(figure: Figure, value: float, step: float) -> float:
+    """How far the true value may lie from the one written."""
+    if figure.stance == "rough":
+        return max(step / 2, value * _ROUGH_MARGIN)
+    # 1,200 is rounded; 8080 and 500 are not, unless they measure something.
+    if value and (figure.unit or (value >= 1000 and value % 100 == 0)):
+        while step >= 1 and value % (step * 10) == 0 and step * 100 <= value:
+            step *= 10
+    return step / 2 * (1 + 1e-9)
+
+
+def _in_unit(amount: _Amount, unit: Unit | None) -> Iterator[float]:
+    """What the amount may come to in the label's unit."""
+    value, shown = amount
+    if unit is None:
+        yield value
+        if shown and shown.dimension in ("count", "unknown"):
+            yield from (value * factor for factor in shown.factors or (1e6,))
+    elif unit.dimension == "unknown" or (shown and shown.dimension == "unknown"):
+        for factor in _EVERY_FACTOR:
+            yield from (value / factor, value * factor)
+    elif shown is None or shown.dimension in (unit.dimension, "count"):
+        if shown is None:
+            yield value
+        for source in shown.factors if shown else _UNSTATED_UNITS.get(unit.dimension, (1,)):
+            yield from (value * source / target for target in unit.factors)

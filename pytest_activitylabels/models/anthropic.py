@@ -1,0 +1,73 @@
+"""The Messages API, through Anthropic's SDK."""
+
+from collections.abc import Callable
+from typing import Any
+
+import anthropic
+from pydantic import BaseModel, NonNegativeInt
+
+from .credentials import Endpoint
+from .hosted import CONNECTIONS, HostedModel
+from .protocol import Reply, Request, StopReason
+
+_STOP_REASONS: dict[str | None, StopReason] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "refusal": "refusal",
+}
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Usage(BaseModel):
+    input_tokens: NonNegativeInt | None = None
+    output_tokens: NonNegativeInt | None = None
+    cache_read_input_tokens: NonNegativeInt | None = None
+    cache_creation_input_tokens: NonNegativeInt | None = None
+
+
+class _Message(BaseModel):
+    content: list[_Block]
+    stop_reason: str | None = None
+    model: str | None = None
+    usage: _Usage | None = None
+
+
+class AnthropicModel(HostedModel):
+    path = "/v1/messages"
+
+    def __init__(self, name: str, endpoint: Endpoint, redact: Callable[[str], str]) -> None:
+        client = anthropic.AsyncAnthropic(
+            api_key=endpoint.key,
+            base_url=endpoint.base_url or "https://api.anthropic.com",
+            max_retries=0,
+            timeout=None,
+            open_telemetry=False,
+            http_client=anthropic.DefaultAioHttpClient(follow_redirects=False, limits=CONNECTIONS),
+        )
+        super().__init__(name, anthropic, client, redact)
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return {
+            "model": self._name,
+            "max_tokens": request.max_tokens,
+            "system": request.system,
+            "messages": request.messages,
+            **request.sampling,
+        }
+
+    def reply(self, body: bytes) -> Reply:
+        message = _Message.model_validate_json(body)
+        usage = message.usage or _Usage()
+        return Reply(
+            text="".join(block.text for block in message.content if block.type == "text"),
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_input_tokens or 0,
+            cache_write_tokens=usage.cache_creation_input_tokens or 0,
+            stop_reason=_STOP_REASONS.get(message.stop_reason, "end"),
+            model=message.model,
+        )

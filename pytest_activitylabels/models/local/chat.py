@@ -1,0 +1,124 @@
+"""A request → tokens, through the model's own chat template, and tokens → text."""
+
+import re
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from tokenizers import AddedToken, Tokenizer
+
+from ...errors import InputError
+from ...files import read_text
+from ..protocol import Request, RequestFailed
+from .settings import TokenizerSettings, read_settings
+
+
+class Chat:
+    """Only the template may write special tokens: the same characters in a message are plain text.
+
+    So the tokenizer is told to match none of them. It knows each by an unguessable alias instead, which
+    is put in wherever the template, and not a message, wrote the token.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        settings = read_settings(TokenizerSettings, folder / "tokenizer_config.json", optional=True)
+        template = _template_text(folder, settings)
+        self._mark = secrets.token_hex(12)
+        self._load_tokenizer(folder / "tokenizer.json")
+        end = self._tokenizer.token_to_id(settings.eos_token)
+        self.end_tokens = [] if end is None else [end]
+
+        # Templates are written for these settings. They get no clock, or labels would change by the day.
+        sandbox = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        names = {"bos_token": settings.bos_token, "eos_token": settings.eos_token, "raise_exception": _refuse}
+        parts = [f"{self._mark}-{number}" for number in range(4)]
+        try:
+            self._template = sandbox.from_string(template, names)
+            trial = self._render(Request(parts[0], parts[1], examples=((parts[2], parts[3]),)))
+            if not all(part in trial for part in parts):
+                _refuse("it leaves some of them out")
+        except Exception as error:  # A template is a program, and may raise anything.
+            raise InputError(
+                f"{folder}: the chat template cannot render an instruction, examples and a prompt: {error}; "
+                "choose another model"
+            ) from None
+
+    def encode(self, request: Request) -> tuple[list[int], int]:
+        """The tokens, and how many of them come before the request's own prompt."""
+        try:
+            tokens, without_prompt = self._tokens(request), self._tokens(replace(request, prompt=""))
+        except (TemplateError, UnicodeError) as error:
+            raise RequestFailed(f"the local model cannot read this prompt: {error}") from None
+        differences = (
+            at for at, pair in enumerate(zip(tokens, without_prompt, strict=False)) if pair[0] != pair[1]
+        )
+        return tokens, next(differences, 0)
+
+    def decode(self, tokens: list[int]) -> str:
+        return self._tokenizer.decode(tokens, skip_special_tokens=False)
+
+    def _load_tokenizer(self, path: Path) -> None:
+        try:
+            editable = Tokenizer.from_str(read_text(path))
+            special = [token for token in editable.compile().added_tokens.values() if token.special]
+        except ValueError as error:
+            raise InputError(f"{path}: not a tokenizer: {error}") from None
+        self._aliases = {token.content: f"<{self._mark}:{number}>" for number, token in enumerate(special)}
+        editable.add_tokens(
+            [
+                AddedToken(alias, lstrip=token.lstrip, rstrip=token.rstrip, normalized=token.normalized)
+                for token, alias in zip(special, self._aliases.values(), strict=True)
+            ]
+        )
+        self._tokenizer = editable.compile()
+        ids = self._tokenizer.get_vocab()
+        self._real_ids = {ids[alias]: ids[content] for content, alias in self._aliases.items()}
+        longest_first = sorted(self._aliases, key=len, reverse=True)
+        self._special = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+    def _render(self, request: Request) -> str:
+        def hide(text: str) -> str:
+            # An empty message is hidden too, since a template may fill it with an instruction of its own.
+            hidden = self._special.sub(lambda found: f"{self._mark}({found[0].encode().hex()})", text)
+            return hidden or f"{self._mark}()"
+
+        messages = [{"role": "system", "content": request.system}, *request.messages]
+        text = self._template.render(
+            messages=[message | {"content": hide(message["content"])} for message in messages],
+            add_generation_prompt=True,
+        )
+        text = self._special.sub(lambda found: self._aliases[found[0]], text)
+        return re.sub(rf"{self._mark}\(([0-9a-f]*)\)", lambda found: bytes.fromhex(found[1]).decode(), text)
+
+    def _tokens(self, request: Request) -> list[int]:
+        encoding = self._tokenizer.encode(
+            self._render(request),
+            add_special_tokens=False,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        )
+        return [self._real_ids.get(token, token) for token in encoding.ids]
+
+
+def _template_text(folder: Path, settings: TokenizerSettings) -> str:
+    if (path := folder / "chat_template.jinja").exists():
+        return read_text(path)
+    template = settings.chat_template
+    if isinstance(template, list):
+        template = next((named.template for named in template if named.name == "default"), None)
+    if not template:
+        raise InputError(
+            f"{folder}: no chat template in tokenizer_config.json or chat_template.jinja; "
+            "choose the model's Instruct or Chat version"
+        )
+    return template
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)

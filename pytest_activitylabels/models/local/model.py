@@ -1,0 +1,75 @@
+"""The local model as the sweep sees it."""
+
+import asyncio
+from importlib.util import find_spec
+
+from ...errors import missing_extra
+from ..protocol import Reply, Request, RequestFailed
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+LIBRARIES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
+
+
+class LocalModel:
+    concurrency = 8
+    """More would add little speed, and lengthen the wait for the requests in flight after Ctrl-C."""
+
+    def __init__(self, name: str | None = None, *, reusable_tokens: int = 4096) -> None:
+        """Load a Hugging Face id or a folder. Blocks, on first use for a download and a conversion.
+
+        `reusable_tokens` is how much of recent prompts is kept, so as not to be read again.
+        """
+        if not all(map(find_spec, LIBRARIES)):
+            raise missing_extra("the local model", "local")
+        from .batching import Batcher
+        from .chat import Chat
+        from .decoder import Decoder
+        from .settings import Architecture, GenerationSettings, read_settings
+        from .store import converted_graph, find_model
+
+        source = find_model(name or DEFAULT_MODEL)
+        self._id = f"{source.name}@{source.revision}"
+        # The small files are checked first, so that an unusable model's weights are never downloaded.
+        architecture = read_settings(Architecture, source.folder / "config.json")
+        generation = read_settings(
+            GenerationSettings, source.folder / "generation_config.json", optional=True
+        )
+        self._chat = Chat(source.folder)
+        self._context = architecture.max_position_embeddings
+        self._recommended_sampling = generation.sampling
+        self._end_tokens = frozenset(
+            [*architecture.eos_token_id, *generation.eos_token_id, *self._chat.end_tokens]
+        )
+        decoder = Decoder(converted_graph(source, architecture), architecture, self.concurrency)
+        self._batcher = Batcher(decoder, reusable_tokens)
+
+    async def complete(self, request: Request) -> Reply:
+        from .batching import Job
+        from .sampling import Sampler
+
+        prompt, shared = await asyncio.to_thread(self._chat.encode, request)
+        if len(prompt) >= self._context:
+            raise RequestFailed(
+                f"the prompt has {len(prompt):,} tokens, and {self._id} has room for "
+                f"{self._context:,} with the reply: shorten the step or the instruction"
+            )
+        job = Job(
+            prompt=prompt,
+            shared=shared,
+            max_tokens=min(request.max_tokens, self._context - len(prompt)),
+            end_tokens=self._end_tokens,
+            choose=Sampler(request, self._recommended_sampling).choose,
+        )
+        tokens = await asyncio.wrap_future(self._batcher.submit(job))
+        ended = tokens[-1] in self._end_tokens
+        # Reuse is not reported as cache reads: it depends on the order of requests, and a record must not.
+        return Reply(
+            text=self._chat.decode(tokens[:-1] if ended else tokens),
+            input_tokens=len(prompt),
+            output_tokens=len(tokens),
+            stop_reason="end" if ended else "truncated",
+            model=self._id,
+        )
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self._batcher.close)

@@ -1,0 +1,1 @@
+"""The stored format: a run's records and its manifest."""

@@ -1,0 +1,91 @@
+"""Everything that a run's labels depend on, so that they can be graded again without the corpus."""
+
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+from pydantic.alias_generators import to_camel
+
+from ..corpus.cases import Case
+from ..corpus.check_settings import CheckSettings
+from ..corpus.variants import Variant
+from ..corpus.variants_file import Price
+from .record import ChainKey
+
+
+def _with_hash(pinned: Case | Variant) -> dict[str, Any]:
+    return {"hash": pinned.hash, **pinned.model_dump(exclude_defaults=True)}
+
+
+def _without_hash(stored: Any) -> Any:
+    # It is stored for readers, and computed afresh here, so that it can never disagree with the content.
+    return {key: stored[key] for key in stored if key != "hash"} if isinstance(stored, dict) else stored
+
+
+_STORED = PlainSerializer(_with_hash)
+_READ = BeforeValidator(_without_hash)
+
+
+class CamelCase(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class Git(CamelCase):
+    commit: str | None = None
+    dirty: bool | None = None
+
+
+class Models(CamelCase):
+    requested: str
+    answered: list[str] = []
+
+
+class Seeds(CamelCase):
+    bootstrap: int
+    samples: list[int] | None = None
+    """Only the local model takes a seed."""
+
+
+class Manifest(CamelCase):
+    tool_version: str
+    created_at: str | None = None
+    model: Models
+    price: Price | None = None
+    git: Git
+    samples: int
+    seeds: Seeds
+    control: str | None = None
+    checks: CheckSettings
+    custom_checks: list[str] = []
+    variants: dict[str, Annotated[Variant, _READ, _STORED]]
+    cases: dict[str, Annotated[Case, _READ, _STORED]]
+    cases_left_out: list[str] = []
+    """Those of the corpus that were not selected for every variant and sample."""
+    missing_chains: list[ChainKey] = []
+    """Planned, but not finished."""
+    stopped: str | None = None
+    """Why the run ended early."""
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def git_state(folder: Path) -> Git:
+    """Untracked files count as dirt only inside `folder`: a new case changes a run, and a new report does not."""
+
+    def git(*arguments: str) -> bytes:
+        command = ["git", "--no-optional-locks", *arguments]
+        return subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=20
+        ).stdout
+
+    try:
+        changed = git("status", "--porcelain", "--untracked-files=no") or git("status", "--porcelain", "--", ".")
+        return Git(commit=git("rev-parse", "HEAD").decode().strip(), dirty=bool(changed))
+    except (OSError, subprocess.SubprocessError):
+        return Git()

@@ -1,0 +1,24 @@
+"""What a request may cost, before it is sent."""
+
+from ..models.protocol import Request
+
+# Rules of thumb for tool output and one-line labels; no tokenizer for hosted models is public.
+_BYTES_PER_TOKEN = 3.5
+_TOKENS_PER_TURN = 8
+LIKELY_OUTPUT_TOKENS = 15
+
+
+def most_input_tokens(request: Request) -> int:
+    """No token is shorter than a byte."""
+    size, turns = _size(request)
+    return size + 2 * turns * _TOKENS_PER_TURN
+
+
+def likely_input_tokens(request: Request) -> int:
+    size, turns = _size(request)
+    return round(size / _BYTES_PER_TOKEN) + turns * _TOKENS_PER_TURN
+
+
+def _size(request: Request) -> tuple[int, int]:
+    texts = [request.system, *(message["content"] for message in request.messages)]
+    return len("".join(texts).encode(errors="replace")), len(texts)

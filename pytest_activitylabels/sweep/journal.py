@@ -1,0 +1,96 @@
+"""Each answer on disk as it arrives, so that a killed run can be finished."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from ..records.record import ChainKey, Record
+from ..records.storage import time_as_name
+
+_FOLDER = ".journal"
+
+
+class Journal:
+    """A line with the run's options and plan, then a line for each answer. Its lock marks the run as alive."""
+
+    def __init__(self, path: Path) -> None:
+        self.options: dict[str, Any] = {}
+        self.plan: list[ChainKey] = []
+        self.answers: list[Record] = []
+        """Those that an earlier run left here."""
+        self._path = path
+        self._lock = FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
+        self._lock.acquire()
+        self._file = path.open("a+b", buffering=0)
+
+    @classmethod
+    def create(cls, results: Path) -> "Journal":
+        """Also proves, before any request, that results can be written."""
+        try:
+            (results / _FOLDER).mkdir(parents=True, exist_ok=True)
+            probe = results / f".{os.urandom(4).hex()}.tmp"
+            probe.touch()
+            probe.unlink()
+            return cls(results / _FOLDER / f"{time_as_name()}-{os.getpid()}.jsonl")
+        except OSError as error:
+            raise InputError(f"{results}: results cannot be written there: {error.strerror}") from None
+
+    @classmethod
+    def newest_interrupted(cls, results: Path) -> "Journal":
+        for path in sorted((results / _FOLDER).glob("*.jsonl"), reverse=True):
+            try:
+                journal = cls(path)
+            except Timeout:
+                continue
+            except OSError as error:
+                raise InputError(f"{path}: cannot be resumed: {error.strerror}") from None
+            if journal._read():
+                return journal
+            journal.close(delete=True)
+        raise InputError(f"--resume: no interrupted run in {results}")
+
+    def begin(self, options: dict[str, Any], plan: Iterable[ChainKey]) -> None:
+        if not self.plan:
+            self.options, self.plan = options, list(plan)
+            self._write(json.dumps({"options": options, "plan": self.plan}))
+
+    def append(self, record: Record) -> None:
+        self._write(record.as_json())
+
+    def close(self, *, delete: bool) -> None:
+        self._file.close()
+        with suppress(OSError):
+            if delete:
+                self._path.unlink()
+            self._lock.release()
+            if delete:
+                Path(self._lock.lock_file).unlink()
+
+    def _write(self, line: str) -> None:
+        data = memoryview(f"{line}\n".encode())
+        while data:
+            data = data[self._file.write(data) :]
+
+    def _read(self) -> bool:
+        """Whether the run got as far as its plan."""
+        self._file.seek(0)
+        content = self._file.read()
+        # A kill may have torn the last line.
+        self._file.truncate(content.rfind(b"\n") + 1)
+        for number, line in enumerate(content.split(b"\n")[:-1], start=1):
+            try:
+                if number == 1:
+                    head = json.loads(line)
+                    self.options, self.plan = head["options"], [ChainKey(*key) for key in head["plan"]]
+                else:
+                    self.answers.append(Record.from_json(line))
+            except (ValueError, KeyError, TypeError):
+                self.close(delete=False)
+                raise InputError(f"{self._path}:{number}: this line is damaged; delete it to resume") from None
+        return bool(self.plan)
