@@ -44,3 +44,12 @@ def dollars(amount: float | None) -> str:
 
 def p_value(p: float) -> str:
     return "<1e-20" if p < 1e-20 else f"{p:.2g}"
+
+
+def shortened(text: str, most: int = 200) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def points(difference: float) -> str:
+    """A difference of rates, in hundredths and with its sign."""
+    return f"{difference * 100:+.1f}" if round(difference * 100, 1) else "0.0"

@@ -19,9 +19,9 @@ from .words import words_of
 class Grader:
     def __init__(self, settings: CheckSettings, custom: Mapping[str, Check]) -> None:
         self.settings = settings
-        self._off = {flag for flag in (*BUILT_IN_FLAGS, *custom) if not settings.is_on(flag)}
-        self.custom_flags = [flag for flag in custom if flag not in self._off]
-        self.flags = [flag for flag in BUILT_IN_FLAGS if flag not in self._off] + self.custom_flags
+        self.flags = settings.flags_on(custom)
+        self.custom_flags = [flag for flag in custom if flag in self.flags]
+        self._off = {*BUILT_IN_FLAGS, *custom} - {*self.flags}
         self._form = FormChecks(settings)
         self._prompts = Prompts()
         checks: dict[str, Check] = {}

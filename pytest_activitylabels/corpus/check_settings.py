@@ -1,5 +1,6 @@
 """The flags, and how a corpus tunes them under `checks:`."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -51,6 +52,9 @@ class CheckSettings(Strict):
 
     def is_on(self, flag: str) -> bool:
         return dict(self).get(flag) is not False
+
+    def flags_on(self, custom: Iterable[str] = ()) -> list[str]:
+        return [flag for flag in (*BUILT_IN_FLAGS, *custom) if self.is_on(flag)]
 
     @property
     def word_range(self) -> WordRange:

@@ -60,6 +60,7 @@ class Manifest(CamelCase):
     seeds: Seeds
     control: str | None = None
     checks: CheckSettings
+    checks_fingerprint: str
     custom_checks: list[str] = []
     variants: dict[str, Annotated[Variant, _READ, _STORED]]
     cases: dict[str, Annotated[Case, _READ, _STORED]]

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..text import points
 from .sign_flip import Floats
 
 BOOTSTRAP_SEED = 20_260_801
@@ -33,6 +34,10 @@ class Interval:
     def too_few(self) -> bool:
         """Whether so few clusters make the interval cover clearly less than it claims."""
         return self.clusters < ENOUGH_CLUSTERS
+
+    @property
+    def in_points(self) -> str:
+        return f"{points(self.estimate)} [{points(self.lower)}, {points(self.upper)}]"
 
 
 def cluster_interval(totals: ArrayLike, sizes: ArrayLike) -> Interval:

@@ -1,0 +1,31 @@
+"""Writing a run's reports into the results folder."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import write_atomically
+from ..verdicts.assessment import Assessment
+from .html import render_html
+from .markdown import project_template, render_markdown
+from .rendering import html_environment, markdown_environment
+
+
+def prepare_templates() -> None:
+    markdown_environment().get_template("latest.md.j2")
+    markdown_environment().get_template("parts.md.j2")
+    html_environment().get_template("latest.html.j2")
+
+
+def write_reports(assessment: Assessment, results: Path, corpus: Path) -> list[Path]:
+    """If the project's template fails, the built-in one is used before the error is raised."""
+    markdown, html = results / "latest.md", results / "latest.html"
+    write_atomically(html, render_html(assessment))
+    own = corpus / assessment.config.report if assessment.config.report else None
+    try:
+        write_atomically(markdown, render_markdown(assessment, own and project_template(own)))
+    except Exception as error:
+        if own is None:
+            raise
+        write_atomically(markdown, render_markdown(assessment))
+        raise InputError(f"{own}: the template failed, so the built-in one was used: {error}") from None
+    return [markdown, html]

@@ -1,0 +1,55 @@
+"""A variant's flags against its limits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..checks.rules import flag_name, rule_of
+from ..corpus.check_settings import CheckSettings
+from ..corpus.thresholds import share_of
+from ..records.record import Record
+from ..text import counted, percent, printable, shortened
+from ..verdict import Verdict
+
+Limits = Mapping[str, str | int]
+
+
+def threshold_verdicts(variant: str, records: list[Record], limits: Limits) -> Iterator[Verdict]:
+    labels = [record for record in records if record.label is not None and not record.exempt]
+    if not labels:
+        return
+    flagged: dict[str, list[tuple[Record, str]]] = {name: [] for name in limits}
+    for record in labels:
+        for flag in record.flags or ():
+            if (name := flag_name(flag)) in flagged:
+                flagged[name].append((record, flag))
+    samples = len({record.sample for record in labels})
+    errors = sum(record.label is None for record in records)
+    for name, limit in limits.items():
+        count = len(flagged[name])
+        found = f"{count:,} of {counted(len(labels), 'label')}"
+        if isinstance(limit, str):
+            passed = count <= share_of(limit) * len(labels)
+            found += f" ({percent(count / len(labels))}); the limit is {limit}"
+        else:
+            passed = count <= limit * samples
+            found += f" ({count / samples:.3g} a sample); the limit is {limit}" if limit else "; none is allowed"
+        yield Verdict(
+            "threshold",
+            f"{variant}-{name}",
+            passed,
+            f"{variant}: {name} on {found}" + (f"; {counted(errors, 'error')} besides" if errors else ""),
+            () if passed else tuple(f"{it.place}: {shortened(str(it.label))} ⚑ {flag}" for it, flag in flagged[name]),
+            shown_by_items=limit == 0,
+        )
+
+
+def chain_failure(chain: Sequence[Record], limits: Limits, settings: CheckSettings) -> str | None:
+    """Why a chain's own item fails: an error, or a flag that is never allowed."""
+    lines = []
+    for record in chain:
+        if record.fault:
+            lines.append(f"step {record.step_id}: error: {record.fault}")
+        # An xfail case fails as usual, for pytest to report as expected.
+        if record.exempt != "flaky" and (never := [it for it in record.flags or () if limits.get(flag_name(it)) == 0]):
+            lines += [f"step {record.step_id}: {', '.join(never)}", f"  label: {record.label}"]
+            lines += (f"  rule:  {rule_of(flag, settings)} (threshold `{flag_name(flag)}: 0`)" for flag in never)
+    return "\n".join(map(printable, lines)) or None
