@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 # Control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -53,3 +54,7 @@ def shortened(text: str, most: int = 200) -> str:
 def points(difference: float) -> str:
     """A difference of rates, in hundredths and with its sign."""
     return f"{difference * 100:+.1f}" if round(difference * 100, 1) else "0.0"
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from ..errors import did_you_mean
@@ -23,6 +24,12 @@ _EXPECTED_TYPES = {
     "int_type": "a whole number",
     "float_type": "a number",
 }
+
+
+class CamelCase(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
 
 
 def validate(document: Document, adapter: TypeAdapter[T]) -> T:

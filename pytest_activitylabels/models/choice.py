@@ -9,8 +9,6 @@ from ..errors import InputError, missing_extra
 from .credentials import Credentials
 from .protocol import Model, is_local
 
-DEFAULT_MODEL = "claude-haiku-4-5"
-
 
 @dataclass(frozen=True)
 class ModelChoice:

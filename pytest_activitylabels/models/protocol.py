@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+DEFAULT_MODEL = "claude-haiku-4-5"
+
 StopReason = Literal["end", "truncated", "refusal"]
 
 

@@ -1,17 +1,16 @@
 """Everything that a run's labels depend on, so that they can be graded again without the corpus."""
 
 import subprocess
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
-from pydantic.alias_generators import to_camel
+from pydantic import BeforeValidator, PlainSerializer
 
 from ..corpus.cases import Case
 from ..corpus.check_settings import CheckSettings
 from ..corpus.variants import Variant
 from ..corpus.variants_file import Price
+from ..documents.validation import CamelCase
 from .record import ChainKey
 
 
@@ -26,12 +25,6 @@ def _without_hash(stored: Any) -> Any:
 
 _STORED = PlainSerializer(_with_hash)
 _READ = BeforeValidator(_without_hash)
-
-
-class CamelCase(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
-    )
 
 
 class Git(CamelCase):
@@ -70,10 +63,6 @@ class Manifest(CamelCase):
     """Planned, but not finished."""
     stopped: str | None = None
     """Why the run ended early."""
-
-
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def git_state(folder: Path) -> Git:

@@ -11,10 +11,10 @@ from pydantic import TypeAdapter
 
 from ..documents.document import Location, raise_problems
 from ..documents.json_reader import read_json
-from ..documents.validation import validate
+from ..documents.validation import CamelCase, validate
 from ..errors import InputError
 from ..files import write_atomically
-from .manifest import CamelCase, Manifest
+from .manifest import Manifest
 from .record import Record
 from .run import Run
 

@@ -58,10 +58,11 @@ class Engine:
                 self._changed.wait_for(lambda: chain.key in self._graded or self._idle_and_stopped)
             return chain if chain.key in self._graded else None
 
-    def stop(self) -> None:
+    def stop(self, halt: Halt | None = None) -> None:
         # Set from this thread too: the loop may have a request about to go.
         self._requester.limiter.closed = True
-        self._loop.call_soon_threadsafe(self._stop)
+        if not self._idle_and_stopped and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._stop, halt)
 
     def close(self) -> None:
         """Wait for the answers in flight, which are paid for, unless Ctrl-C comes again. Then grade what is left."""
@@ -133,8 +134,8 @@ class Engine:
     def _grade(self, chain: Chain) -> None:
         self._grader.grade(chain.records, chain.variant, chain.case)
 
-    def _stop(self) -> None:
-        self._requester.stop()
+    def _stop(self, halt: Halt | None) -> None:
+        self._requester.stop(halt)
         self._open_more()
 
     async def _abandon(self) -> None:

@@ -64,6 +64,8 @@ class Journal:
         self._write(record.as_json())
 
     def close(self, *, delete: bool) -> None:
+        if self._file.closed:
+            return
         self._file.close()
         with suppress(OSError):
             if delete:

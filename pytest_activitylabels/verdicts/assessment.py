@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ..checks.regrading import NEED_A_MANIFEST
 from ..corpus.variants_file import VariantsFile
-from ..errors import InputError, did_you_mean
 from ..records.run import Run
 from ..statistics import ENOUGH_CLUSTERS
 from ..text import counted, listed
@@ -22,9 +21,7 @@ from .thresholds import threshold_verdicts
 
 
 def choose_control(names: Sequence[str], asked: str | None) -> str | None:
-    if asked is not None and asked not in names:
-        raise InputError(f"--control: {asked!r} is not among this run's variants; {did_you_mean(asked, names)}")
-    return asked or ("baseline" if "baseline" in names else next(iter(names), None))
+    return next((name for name in (asked, "baseline", *names) if name in names), None)
 
 
 @dataclass
@@ -38,7 +35,7 @@ class Assessment:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.control = choose_control(list(self.candidates), self.control if self.control in self.candidates else None)
+        self.control = choose_control(list(self.candidates), self.control)
 
     @cached_property
     def gated(self) -> list[str]:

@@ -1,0 +1,90 @@
+# A synthetic corpus: every case, sentence and "production" label here was written for this project.
+
+sentences:
+  role: You write the one-line header that a chat interface shows above a batch of an agent's tool calls.
+  register: Word it like a commit subject, in the past tense, with the verb first.
+  outcome: Say what the batch found or changed, and name the one specific that matters most.
+  prohibitions: >-
+    The cards below the header already show the tools, how many there were and their arguments,
+    so never name a tool, count the calls or repeat an argument.
+  format: Use 4 to 9 words on one line, with no quotes, no Markdown and no closing punctuation.
+  good: 'Good: "Traced the timeout to a stale DNS entry".'
+  varied-good: >-
+    Good: "Traced the timeout to a stale DNS entry", "Raised the upload limit to 50 MB",
+    "Ruled out disk space as the cause", "Narrowed the leak to the image cache".
+  bad: 'Bad: "Ran 3 shell commands", "Used grep to look through the logs".'
+  failure: If the calls failed, say what failed and why, and never imply success.
+  verbs: Open with a verb such as Found, Confirmed, Fixed, Measured, Traced, Added or Failed.
+  continuity: When earlier headers are shown, say only what this batch adds to them.
+  output-only: Reply with the header alone.
+
+# Starting values for hosted models, not measurements. Run a few samples on your model, then set your own.
+thresholds:
+  len: 25%
+  punct: 10%
+  opener: 15%
+  tool-echo: 10%
+  count-echo: 10%
+  restate: 3
+  md: 0
+  multiline: 0
+
+variants:
+  baseline:
+    notes: What production sends today.
+    source: {file: production.txt}
+
+  legacy:
+    notes: The same text from the sentence table, with the format rules in the middle and no history.
+    sentences: [role, register, outcome, prohibitions, format, good, bad, failure, output-only]
+
+  # One change from legacy each.
+  verbs:
+    sentences: [role, register, verbs, outcome, prohibitions, format, good, bad, failure, output-only]
+  ordered:
+    sentences: [role, register, outcome, prohibitions, good, bad, failure, output-only, format]
+  continuity:
+    sentences: [role, register, outcome, prohibitions, format, good, bad, failure, output-only]
+    history: 3
+  examples:
+    sentences: [role, register, outcome, prohibitions, format, varied-good, bad, failure, output-only]
+
+  composed:
+    notes: Several of those changes at once.
+    sentences: [role, register, verbs, outcome, prohibitions, varied-good, bad, failure, continuity, output-only, format]
+    history: 3
+
+  shipping:
+    notes: The candidate, with the format rules last and three earlier headers.
+    sentences: &shipping [role, register, outcome, prohibitions, good, bad, failure, continuity, output-only, format]
+    history: 3
+  shipping-full:
+    sentences: *shipping
+    history: all
+  few-shot:
+    sentences: *shipping
+    history: 3
+    examples:
+      - prompt: |-
+          Intent (assistant's last message): Let me see why the nightly export is slow.
+
+          Tool calls:
+          - sql_query({"sql":"EXPLAIN SELECT * FROM events WHERE day = current_date"}) → Seq Scan on events (rows=9120044)
+
+          Label:
+        label: Traced the slow export to a full scan
+      - prompt: |-
+          Tool calls:
+          - http_request({"url":"https://mail.example.com/health"}) → ERROR: certificate has expired
+
+          Label:
+        label: Failed to reach mail over an expired certificate
+      - prompt: |-
+          Previous headers in this run (most recent last):
+          - Found the upload limit set to 10 MB
+
+          Tool calls:
+          - edit_file({"path":"nginx.conf","old":"client_max_body_size 10m","new":"client_max_body_size 50m"}) → 1 replacement
+
+          Label:
+        label: Raised the upload limit to 50 MB

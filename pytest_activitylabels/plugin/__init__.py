@@ -1,0 +1,67 @@
+"""The pytest plugin. This file only wires; each process imports no more than its role needs."""
+
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+from . import hookspecs
+from .options import add_options, corpus_folder, joined_path_options, path_arguments, shifts_rootdir, usage_errors
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hookspecs)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """The corpus's conftests may supply a model or checks, which are needed before collection."""
+    known = early_config.known_args_namespace
+    corpus = corpus_folder(early_config, known)
+    if corpus.is_dir() and not known.activitylabels_trajectories:
+        anchor = corpus / "cases" if (corpus / "cases").is_dir() else corpus
+        usual = known.file_or_dir or [str(early_config.rootpath / it) for it in early_config.getini("testpaths") or ["."]]
+        known.file_or_dir = [*usual, str(anchor)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | pytest.ExitCode | None:
+    invocation = config.invocation_params
+    arguments, values = joined_path_options(invocation.args)
+    if shifts_rootdir(config, values):
+        return pytest.main(arguments, invocation.plugins)
+    # xdist workers start from these.
+    config.invocation_params = dataclasses.replace(invocation, args=arguments)
+    if config.option.activitylabels_dry and hasattr(config.option, "numprocesses"):
+        config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+    return None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "flaky: the case is reported, but counts toward no threshold or regression")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    with usage_errors(config):
+        if config.option.activitylabels_trajectories:
+            from .trajectories import start_trajectories
+
+            start_trajectories(config)
+        elif hasattr(config, "workerinput"):
+            from .worker import start_worker
+
+            start_worker(config)
+        elif _reaches(path_arguments(config), corpus_folder(config, config.option) / "cases"):
+            from .controller import Controller
+
+            config.pluginmanager.register(Controller(config), "activitylabels-controller")
+
+
+def _reaches(paths: list[Path], cases: Path) -> bool:
+    return not paths or any(path.is_relative_to(cases) or cases.is_relative_to(path) for path in paths)
