@@ -21,38 +21,40 @@ def checks_fingerprint() -> str:
 
 
 def regrade(run: Run, grader: Grader, today: Mapping[str, Case]) -> None:
-    """Labels are judged against the prompts that were sent. Only an unchanged case lends its marks and `expect`."""
-    exemptions = {}
+    adopt(run, today)
+    grade_again(run, grader)
+
+
+def adopt(run: Run, today: Mapping[str, Case]) -> bool:
+    """Take today's marks and `expect` from each case that is otherwise unchanged. True if an `expect` changed."""
+    exemptions = {} if run.manifest else {case_id: case.exemption for case_id, case in today.items()}
+    changed = False
     for case_id, stored in run.cases.items():
-        if (current := today.get(case_id)) and current.hash == stored.hash:
-            if current.exemption != stored.exemption:
-                exemptions[case_id] = current.exemption
-            steps = [
-                step.model_copy(update={"expect": now.expect})
-                for step, now in zip(stored.steps, current.steps, strict=True)
-            ]
-            run.cases[case_id] = Case.model_construct(id=case_id, notes=current.notes, marks=current.marks, steps=steps)
-    if run.manifest is None:
-        exemptions = {case_id: case.exemption for case_id, case in today.items()}
+        if (current := today.get(case_id)) is None or current.hash != stored.hash:
+            continue
+        # Otherwise a marker that a conftest added would be lost.
+        if current.exemption != stored.exemption:
+            exemptions[case_id] = current.exemption
+        pairs = list(zip(stored.steps, current.steps, strict=True))
+        if any(step.expect != now.expect for step, now in pairs):
+            changed = True
+            steps = [step.model_copy(update={"expect": now.expect}) for step, now in pairs]
+            run.cases[case_id] = Case.model_construct(id=case_id, notes=stored.notes, marks=stored.marks, steps=steps)
+    for record in run.records if exemptions else ():
+        record.exempt = exemptions.get(record.case_id, record.exempt)
+    return changed
+
+
+def grade_again(run: Run, grader: Grader) -> None:
+    """Labels are judged against the prompts that were sent, which the manifest pins."""
     for name, chains in run.chains.items():
-        variant = run.variants.get(name)
         for (case_id, _), chain in chains.items():
-            grader.grade(chain, variant, run.cases.get(case_id))
-            if case_id in exemptions:
-                for record in chain:
-                    record.exempt = exemptions[case_id]
+            grader.grade(chain, run.variants.get(name), run.cases.get(case_id))
 
 
-def graded_alike(old: Run, new: Run) -> bool:
-    """Whether the stored flags of two runs can be compared as they are. A project's checks may have changed."""
-    if not old.manifest or not new.manifest or old.manifest.custom_checks or new.manifest.custom_checks:
+def is_graded_by(run: Run, grader: Grader) -> bool:
+    """Whether grading again would change nothing. Of a project's own checks that cannot be known."""
+    manifest = run.manifest
+    if manifest is None or manifest.custom_checks or grader.custom_flags:
         return False
-    return (
-        old.manifest.checks_fingerprint == new.manifest.checks_fingerprint
-        and old.manifest.checks == new.manifest.checks
-        and all(
-            [step.expect for step in case.steps] == [step.expect for step in new.cases[case_id].steps]
-            for case_id, case in old.cases.items()
-            if case_id in new.cases and case.hash == new.cases[case_id].hash
-        )
-    )
+    return manifest.checks_fingerprint == checks_fingerprint() and manifest.checks == grader.settings

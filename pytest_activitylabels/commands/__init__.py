@@ -1,1 +1,1 @@
-"""The console script's commands. Each module has `add_arguments(parser)` and `run(arguments) -> exit code`."""
+"""The console script's commands. Each has `add_arguments(parser)` and `run(arguments)`."""

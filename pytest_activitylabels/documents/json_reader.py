@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,32 @@ def read_json(path: Path) -> Document:
     return parse_json(read_text(path), path)
 
 
-def read_json_lines(path: Path) -> Iterator[Document]:
-    """A document for each line. Blank lines and lines that start with `#` are skipped."""
+def read_json_lines(path: Path, problems: list[str]) -> Iterator[Document]:
+    """A document for each line that parses; the others add to `problems`."""
+    for number, line in _filled_lines(path):
+        try:
+            yield parse_json(line, path, first_line=number)
+        except InputError as error:
+            problems.append(str(error))
+
+
+def is_json_lines(path: Path) -> bool:
+    """By its suffix, or because a first line that is a whole value has another after it."""
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return True
+    first = [line for _, line in islice(_filled_lines(path), 2)]
+    try:
+        return len(first) == 2 and isinstance(json_value(first[0]), dict)
+    except ValueError:
+        return False
+
+
+def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Blank lines and lines that start with `#` are skipped."""
     with open_text(path) as file:
         for number, line in enumerate(file, start=1):
-            if line.strip()[:1] not in ("", "#"):
-                yield parse_json(line.rstrip("\n"), path, first_line=number)
+            if line.lstrip()[:1] not in ("", "#"):
+                yield number, line.rstrip("\n")
 
 
 def parse_json(text: str, path: Path, *, first_line: int = 1) -> Document:

@@ -34,7 +34,7 @@ class CamelCase(BaseModel):
 
 def validate(document: Document, adapter: TypeAdapter[T]) -> T:
     try:
-        return adapter.validate_python(document.data)
+        return adapter.validate_python(document.data, by_name=False, by_alias=True)
     except ValidationError as error:
         faults = list(explain(error, document.data, adapter))
     raise_problems(document.problem(location, cause) for location, cause in faults)
@@ -73,6 +73,8 @@ def _cause(detail: ErrorDetails, location: Location, schema: dict[str, Any]) -> 
         return "is required"
     if detail["type"] == "value_error":
         return detail["msg"].removeprefix("Value error, ")
+    if detail["type"] == "string_pattern_mismatch" and detail["ctx"]["pattern"] == r"\S":
+        return "must not be blank"
     expected = _EXPECTED_TYPES.get(detail["type"])
     rule = f"must be {expected}" if expected else detail["msg"].replace("Input should", "must")
     return f"{rule.replace(' after validation', '')} (found {_describe(detail['input'])})"

@@ -1,6 +1,5 @@
 """Reading and writing record files."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from pydantic import TypeAdapter
 
 from ..documents.document import Location, raise_problems
 from ..documents.json_reader import read_json
+from ..documents.json_writer import json_with_rows
 from ..documents.validation import CamelCase, validate
 from ..errors import InputError
 from ..files import write_atomically
@@ -81,11 +81,5 @@ def save_run(run: Run, path: Path, *, as_baseline: bool = False) -> None:
     if run.manifest:
         head["manifest"] = run.manifest.model_dump(exclude={"created_at"} if as_baseline else None)
     head["args"] = {"model": run.model, "samples": run.samples}
-
-    def pieces() -> Iterator[str]:
-        yield json.dumps(head, indent=1, ensure_ascii=False).removesuffix("\n}") + ',\n "records": ['
-        for index, record in enumerate(run.records):
-            yield (",\n  " if index else "\n  ") + record.as_json(_NOISE if as_baseline else None)
-        yield "\n ]\n}\n"
-
-    write_atomically(path, pieces())
+    rows = (record.as_json(_NOISE if as_baseline else None) for record in run.records)
+    write_atomically(path, json_with_rows(head, "records", rows))

@@ -6,6 +6,7 @@ import jinja2
 
 from ..errors import InputError
 from ..files import MAX_CORPUS_FILE_BYTES, read_text
+from ..verdict import Verdict
 from ..verdicts.assessment import Assessment
 from ..verdicts.comparison import effect_text
 from ..verdicts.gate import Gate
@@ -38,5 +39,5 @@ def render_markdown(assessment: Assessment, template: jinja2.Template | None = N
     )
 
 
-def render_gate(gate: Gate) -> str:
-    return markdown_environment().get_template("compare.md.j2").render(gate=gate)
+def render_gate(gate: Gate, verdicts: list[Verdict]) -> str:
+    return markdown_environment().get_template("compare.md.j2").render(gate=gate, verdicts=verdicts)

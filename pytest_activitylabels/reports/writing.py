@@ -11,9 +11,10 @@ from .rendering import html_environment, markdown_environment
 
 
 def prepare_templates() -> None:
-    markdown_environment().get_template("latest.md.j2")
-    markdown_environment().get_template("parts.md.j2")
-    html_environment().get_template("latest.html.j2")
+    for name in ("latest", "parts", "table", "verdicts"):
+        markdown_environment().get_template(f"{name}.md.j2")
+    for name in ("latest", "page"):
+        html_environment().get_template(f"{name}.html.j2")
 
 
 def write_reports(assessment: Assessment, results: Path, corpus: Path) -> list[Path]:

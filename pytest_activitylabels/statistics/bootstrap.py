@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..text import points
+from ..text import counted, points
 from .sign_flip import Floats
 
 BOOTSTRAP_SEED = 20_260_801
@@ -30,10 +30,12 @@ class Interval:
     seed: int = BOOTSTRAP_SEED
     confidence: float = _CONFIDENCE
 
-    @property
-    def too_few(self) -> bool:
-        """Whether so few clusters make the interval cover clearly less than it claims."""
-        return self.clusters < ENOUGH_CLUSTERS
+    def caveat(self, cluster: str) -> str:
+        """A warning if there are too few clusters, which `cluster` names."""
+        if self.clusters >= ENOUGH_CLUSTERS:
+            return ""
+        few = f"{counted(self.clusters, cluster)}, too few (under {ENOUGH_CLUSTERS})"
+        return f"With {few}, an interval covers less than the 95% that it claims."
 
     @property
     def in_points(self) -> str:

@@ -7,11 +7,10 @@ from functools import cached_property
 from ..checks.regrading import NEED_A_MANIFEST
 from ..corpus.variants_file import VariantsFile
 from ..records.run import Run
-from ..statistics import ENOUGH_CLUSTERS
 from ..text import counted, listed
 from ..verdict import Verdict
 from .ablation import Ablation, rank_sentences
-from .comparison import Comparison, Contrast, compare
+from .comparison import Comparison, Contrast, compare, interval_caveat
 from .factors import factors
 from .gate import Gate, gate
 from .instability import UnstableCase, unstable_cases
@@ -121,10 +120,7 @@ class Assessment:
     def interval_caveat(self) -> str:
         compared = [*self.comparisons, *(self.gate.comparisons if self.gate else ())]
         compared += [comparison for ablation in self.ablations for comparison in ablation.comparisons]
-        few = [it.total.interval.clusters for it in compared if it.total.interval.too_few]
-        if not few:
-            return ""
-        return f"With {counted(min(few), 'case')}, fewer than {ENOUGH_CLUSTERS}, an interval covers less than the 95% that it claims."
+        return interval_caveat(compared)
 
     @cached_property
     def _contrasts(self) -> list[Contrast]:

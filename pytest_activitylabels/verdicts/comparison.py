@@ -114,6 +114,10 @@ def effect_text(comparison: Comparison | None) -> str:
     return f"{comparison.total.interval.in_points}, p = {p_value(comparison.test.adjusted_p)}{verdict}"
 
 
+def interval_caveat(comparisons: Sequence[Comparison]) -> str:
+    return min((it.total.interval for it in comparisons), key=lambda it: it.clusters).caveat("case") if comparisons else ""
+
+
 def sample_advice(samples: int | None, dollars_each: float | None) -> str:
     if samples is None:
         return "more cases"

@@ -1,0 +1,29 @@
+"""Arguments and guards that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import InputError
+from ..project import find_project
+
+
+def add_corpus(parser: ArgumentParser) -> None:
+    parser.add_argument("--corpus", type=Path, metavar="DIR", help="the corpus (default: the project's)")
+
+
+def add_stored_run(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a stored run (default: the newest)")
+    parser.add_argument("--results", type=Path, metavar="DIR", help="the results folder (default: the project's)")
+
+
+def corpus_folder(arguments: Namespace) -> Path:
+    return Path(arguments.corpus or find_project().corpus)
+
+
+def results_folder(arguments: Namespace) -> Path:
+    return Path(arguments.results or find_project().results)
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
+    if output and any(path and path.resolve() == output.resolve() for path in inputs):
+        raise InputError(f"{output}: this would overwrite another file of the same command; choose another name")

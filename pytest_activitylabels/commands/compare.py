@@ -1,0 +1,48 @@
+"""`activitylabels compare`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..checks.regrading import adopt, grade_again, is_graded_by
+from ..files import write_atomically
+from ..records.storage import load_run
+from ..reports.lines import Line, print_lines, verdict_lines
+from ..reports.terminal import comparison_lines, gate_lines
+from ..verdicts.assessment import Assessment
+from ..verdicts.comparison import interval_caveat
+from .common import add_corpus, refuse_to_overwrite
+from .today import load_today
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("old", type=Path, metavar="OLD", help="the stored run to compare with")
+    parser.add_argument("new", type=Path, metavar="NEW", help="the stored run to judge")
+    add_corpus(parser)
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the comparison as Markdown")
+
+
+def run(arguments: Namespace) -> int:
+    refuse_to_overwrite(arguments.markdown, arguments.old, arguments.new)
+    old, new = load_run(arguments.old), load_run(arguments.new)
+    today = load_today(arguments, old, new)
+    for stored, cases in ((new, today.cases), (old, new.cases)):
+        expectations_changed = adopt(stored, cases)
+        if expectations_changed or not is_graded_by(stored, today.grader):
+            grade_again(stored, today.grader)
+    assessment = Assessment(new, today.config, today.grader.flags, against=old)
+    gate = assessment.gate
+    assert gate
+    print_lines(
+        [
+            *(line for comparison in gate.comparisons for line in comparison_lines(comparison, in_full=True)),
+            *(Line(f"note: {note}", "yellow") for note in (*today.warnings, interval_caveat(gate.comparisons)) if note),
+            *verdict_lines(assessment.errors, evidence=True),
+            *gate_lines(gate, evidence=True),
+        ]
+    )
+    verdicts = [*assessment.errors, *gate.verdicts]
+    if arguments.markdown:
+        from ..reports.markdown import render_gate
+
+        write_atomically(arguments.markdown, render_gate(gate, verdicts))
+    return 0 if all(verdict.passed for verdict in verdicts) else 1

@@ -1,0 +1,60 @@
+"""JSON Schemas of the file formats, generated from the models that read them."""
+
+from functools import reduce
+from operator import or_
+from typing import Any, Literal
+
+from pydantic import Field, TypeAdapter, create_model
+
+from .corpus.cases import Case
+from .corpus.variants_file import VariantsFile
+from .documents.json_writer import json_text
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+
+def corpus_schemas() -> dict[str, str]:
+    return _files({"case": Case, "variants": VariantsFile})
+
+
+def all_schemas() -> dict[str, str]:
+    from .records.storage import RecordFile
+    from .review.votes import VotesFile
+    from .trajectories.artifact import Artifact
+    from .trajectories.fields import Open
+    from .trajectories.formats import AgentRun, ExperimentManifest, Task
+    from .trajectories.results import Result
+
+    class Trajectories(Open):
+        format: Literal["agent-eval-lab-trajectories-v1"] = Field(alias="schema")
+        manifest: ExperimentManifest
+        tasks: list[Task]
+        runs: list[AgentRun]
+
+    class Results(Open):
+        format: Literal["agent-eval-lab-results-v1"] = Field(alias="schema")
+        manifest: ExperimentManifest
+        results: list[Result]
+
+    kinds = {"manifest": ExperimentManifest, "task": Task, "run": AgentRun, "result": Result}
+    lines = [
+        create_model(f"{kind.title()}Line", recordType=(Literal[kind], ...), data=(model, ...))
+        for kind, model in kinds.items()
+    ]
+    formats = {
+        "record": RecordFile,
+        "votes": VotesFile,
+        "manifest": ExperimentManifest,
+        "trajectories": Trajectories,
+        "results": Results,
+        "json-line": reduce(or_, lines),
+        "artifact": Artifact,
+    }
+    return corpus_schemas() | _files(formats)
+
+
+def _files(formats: dict[str, Any]) -> dict[str, str]:
+    return {
+        f"{name}.schema.json": json_text({"$schema": _DIALECT, **TypeAdapter(model).json_schema()})
+        for name, model in formats.items()
+    }

@@ -1,0 +1,48 @@
+"""Where a project keeps its corpus and results, found as pytest would, without the time that pytest takes."""
+
+import configparser
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+from .files import read_text
+
+_PYTEST_ONLY = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_SHARED = {"pyproject.toml": "tool", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    corpus: Path
+    results: Path
+
+
+def find_project() -> Project:
+    here = Path.cwd()
+    folders = [here, *here.parents]
+    files = [path for folder in folders for name in (*_PYTEST_ONLY, *_SHARED) if (path := folder / name).is_file()]
+    configured = next(((path.parent, found) for path in files if (found := _pytest_settings(path)) is not None), None)
+    markers = (folder for name in ("pyproject.toml", "setup.py") for folder in folders if (folder / name).is_file())
+    root, settings = configured or (next(markers, here), {})
+    # Short paths make short messages.
+    base = Path() if root == here else root
+    corpus, results = (base / str(settings.get(f"activitylabels_{name}", name)) for name in ("corpus", "results"))
+    return Project(root, corpus, results)
+
+
+def _pytest_settings(path: Path) -> dict[str, Any] | None:
+    absent: dict[str, Any] | None = {} if path.name in _PYTEST_ONLY else None
+    try:
+        if path.suffix == ".toml":
+            tables = tomllib.loads(read_text(path))
+            table = (tables.get("tool", {}) if path.name in _SHARED else tables).get("pytest")
+            return absent if table is None else dict(table.get("ini_options", table))
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.read_string(read_text(path))
+    except (tomllib.TOMLDecodeError, configparser.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+    section = _SHARED.get(path.name, "pytest")
+    return dict(parser[section]) if section in parser else absent

@@ -1,0 +1,63 @@
+"""Finding keys, tokens and passwords in text that is about to be committed or published."""
+
+import re
+from collections.abc import Iterator
+
+MASK = "[masked]"
+
+_SECRET_WORDS = r"(?:api[_ -]?key|access[_-]?key|private[_-]?key|secret|token|passw(?:or)?d|passphrase)"
+_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORDS}(?:[_-]?key)?|authorization|cookie)$", re.IGNORECASE)
+# After an escaped line break, a key follows a letter.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_VALUE = r"""[^\s"'\\,;&<>(){}\[\]$]"""
+
+# Where a pattern has a group, only that is the secret.
+_PATTERNS = {
+    "private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[\sA-Za-z0-9+/=\\:,]|-(?!----))*(?:-----END [A-Z ]{0,30}-----)?",
+    "API key": _START
+    + r"(?:[sp]k-(?:ant|proj|lf|or|svcacct|admin)-[\w-]{8,}|sk-(?=[\w-]{0,40}[A-Z\d])[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}"
+    r"|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,40}\.[\w-]{16,})",
+    "access token": _START
+    + r"(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}|hf_[A-Za-z\d]{30,}"
+    r"|npm_[A-Za-z\d]{30,}|pypi-[\w-]{40,}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*)",
+    "webhook": r"hooks\.slack\.com/services/([\w/]{20,})",
+    "password in a URL": r"://[^\s/:@]{0,100}:([^\s/\"'$\[][^\s/\"']{0,200})@",
+    "authorization header": r"(?:(?i:bearer)|(?i:authorization)\W{1,6}(?i:basic|token)) ((?=[\w.~+/=-]{0,200}?(?:\d|[a-z][A-Z]))[\w.~+/=-]{8,})",
+    "password": rf"""(?i:passw(?:or)?d|passphrase)(?:=|\\?["']?\s?[:=]\s?\\?["']|: (?={_VALUE}{{0,40}}\d))({_VALUE}{{4,}})""",
+    "secret value": rf"""(?i:{_SECRET_WORDS}(?:[_-]?key)?)\\?["']?\s?[:=]\s?\\?["']?((?={_VALUE}{{0,200}}?\d)(?={_VALUE}{{0,200}}?[A-Za-z]){_VALUE}{{8,}})""",
+}
+_COMPILED = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _PATTERNS.items()}
+
+
+def masked(text: str, name: str = "") -> tuple[str, list[str]]:
+    """The text with its secrets masked, and their kinds. `name` is the key that it is stored under."""
+    if _SECRET_NAME.search(name[-40:]) and _is_opaque(text, name):
+        return MASK, [f"value of {name[-40:]}"]
+    kinds: list[str] = []
+    for kind, pattern in _COMPILED.items():
+        pieces, end = [], 0
+        for match in pattern.finditer(text):
+            start, stop = match.span(pattern.groups)
+            pieces += [text[end:start], MASK]
+            end = stop
+            kinds.append(kind)
+        text = "".join([*pieces, text[end:]])
+    return text, kinds
+
+
+def strings_in(value: object, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Every key and text in JSON data, with its place."""
+    if isinstance(value, str):
+        yield location, value
+    elif isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(key, str):
+                yield location, key
+            yield from strings_in(child, (*location, key))
+
+
+def _is_opaque(text: str, name: str) -> bool:
+    """A parser's `token` may be a word, but a password may be anything."""
+    if text in ("", MASK) or text[0] in "$<":
+        return False
+    return not name.lower().endswith("token") or (len(text) >= 8 and not text.isalpha())

@@ -1,0 +1,157 @@
+"""Reading an experiment, a run at a time, with every fault reported by its path."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..documents.document import Location, field_path, raise_problems
+from ..documents.json_reader import is_json_lines, read_json, read_json_lines
+from ..documents.validation import explain
+from .coverage import coverage_faults, pairing_faults
+from .formats import AgentRun, Checked, ExperimentManifest, Task
+from .grading import Findings, conclude, examine
+from .results import Result
+
+TRAJECTORIES_SCHEMA = "agent-eval-lab-trajectories-v1"
+RESULTS_SCHEMA = "agent-eval-lab-results-v1"
+ARTIFACT_SCHEMA = "agent-eval-lab-artifact-v1"
+
+_MODELS: dict[str, type[Checked]] = {"manifest": ExperimentManifest, "tasks": Task, "runs": AgentRun, "results": Result}
+_RECORD_TYPES = {"manifest": "manifest", "task": "tasks", "run": "runs", "result": "results"}
+_SECTIONS = {TRAJECTORIES_SCHEMA: ("tasks", "runs"), RESULTS_SCHEMA: ("results",), ARTIFACT_SCHEMA: ("results",)}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    manifest: ExperimentManifest
+    results: list[Result]
+    """Sorted by pair and condition, whatever the file's order."""
+    tasks: dict[str, Task] | None
+    """None when the file held results."""
+    runs: list[AgentRun]
+
+
+def load_experiment(path: str | os.PathLike[str], *, keep_runs: bool = True) -> Experiment:
+    """Read, check and grade a JSON or JSON Lines file. Without `keep_runs`, events are not held in memory."""
+    reader = _Reader(Path(path), keep_runs)
+    for section, data in reader.from_lines() if is_json_lines(Path(path)) else reader.from_document():
+        reader.add(section, data)
+    return reader.experiment()
+
+
+@cache
+def _adapter(section: str) -> TypeAdapter[Checked]:
+    return TypeAdapter(_MODELS[section])
+
+
+class _Reader:
+    def __init__(self, path: Path, keep_runs: bool) -> None:
+        self._path, self._keep_runs = path, keep_runs
+        self._problems: list[str] = []
+        self._items: dict[str, list[Any]] = {section: [] for section in _MODELS}
+        """None stands in for a faulty one, so that indices stay right."""
+        self._runs: list[AgentRun] = []
+        self._has_results = False
+        self._line_of: Callable[[Location], int | None] = lambda _: None
+
+    def from_document(self) -> Iterator[tuple[str, Any]]:
+        document = read_json(self._path)
+        data, self._line_of = document.data, document.line_of
+        schema = data.get("schema") if isinstance(data, dict) else None
+        if not isinstance(schema, str) or schema not in _SECTIONS:
+            self._fault(("schema",), f"must be {TRAJECTORIES_SCHEMA} or {RESULTS_SCHEMA}")
+            raise_problems(self._problems)
+        sections = _SECTIONS[str(schema)]
+        self._has_results = "results" in sections
+        if "manifest" in data:
+            yield "manifest", data["manifest"]
+        for section in sections:
+            if isinstance(data.get(section), list):
+                yield from ((section, item) for item in data[section])
+            else:
+                self._fault((section,), "must be a list")
+
+    def from_lines(self) -> Iterator[tuple[str, Any]]:
+        lines: dict[object, list[int]] = {section: [] for section in _MODELS}
+
+        def line_of(location: Location) -> int | None:
+            index = location[1] if len(location) > 1 and isinstance(location[1], int) else 0
+            return lines[location[0]][index] if lines[location[0]] else None
+
+        self._line_of = line_of
+        for line in read_json_lines(self._path, self._problems):
+            kind = line.data.get("recordType") if isinstance(line.data, dict) else None
+            if not isinstance(kind, str) or kind not in _RECORD_TYPES:
+                self._problems.append(line.problem((), f"$.recordType: must be one of {', '.join(_RECORD_TYPES)}"))
+            elif kind == "manifest" and lines["manifest"]:
+                self._problems.append(line.problem((), f"$.manifest: a second manifest; the first is on line {lines['manifest'][0]}"))
+            else:
+                lines[_RECORD_TYPES[kind]].append(line.line_of(()))
+                yield _RECORD_TYPES[kind], line.data.get("data")
+        self._has_results = bool(lines["results"])
+        for section in ("tasks", "runs"):
+            if self._has_results and lines[section]:
+                self._fault((section, 0), f"a file of results cannot also hold {section}")
+
+    def add(self, section: str, data: Any) -> None:
+        items, adapter = self._items[section], _adapter(section)
+        place: Location = (section,) if section == "manifest" else (section, len(items))
+        item: Checked | Findings | None = None
+        try:
+            item = adapter.validate_python(data, by_name=False, by_alias=True)
+            faults = item.faults()
+        except ValidationError as error:
+            faults = explain(error, data, adapter)
+        for location, cause in faults:
+            self._fault((*place, *location), cause)
+        if isinstance(item, AgentRun):
+            if self._keep_runs:
+                self._runs.append(item)
+            item = examine(item)
+        items.append(item.completed() if isinstance(item, Result) else item)
+
+    def experiment(self) -> Experiment:
+        if not self._items["manifest"]:
+            self._fault(("manifest",), "is required")
+        # What is missing because it is faulty would be reported a second time below.
+        if not self._items["manifest"] or any(item is None for items in self._items.values() for item in items):
+            raise_problems(self._problems)
+        manifest = self._items["manifest"][0]
+        tasks = None if self._has_results else self._tasks(manifest)
+        results = self._items["results"] if tasks is None else self._graded(tasks)
+        section = "results" if tasks is None else "runs"
+        for fault in (*pairing_faults(results, section), *coverage_faults(manifest, results, section)):
+            self._fault(*fault)
+        raise_problems(self._problems)
+        results.sort(key=lambda result: (result.pair, result.condition))
+        return Experiment(manifest, results, tasks, self._runs)
+
+    def _tasks(self, manifest: ExperimentManifest) -> dict[str, Task]:
+        tasks: dict[str, Task] = {}
+        declared = set(manifest.task_ids)
+        for index, task in enumerate(self._items["tasks"]):
+            if tasks.setdefault(task.task_id, task) is not task:
+                self._fault(("tasks", index, "taskId"), f"duplicate id {task.task_id!r}")
+            elif task.task_id not in declared:
+                self._fault(("tasks", index, "taskId"), f"{task.task_id!r} is not in manifest.taskIds")
+        for index, task_id in enumerate(manifest.task_ids):
+            if task_id not in tasks:
+                self._fault(("manifest", "taskIds", index), f"task {task_id!r} is not defined")
+        return tasks
+
+    def _graded(self, tasks: dict[str, Task]) -> list[Any]:
+        # A run of an unknown task is refused by the coverage check, which needs it in its place.
+        unknown = Task.model_construct(required_evidence=[])
+        runs = self._items["runs"]
+        for index, findings in enumerate(runs):
+            runs[index] = conclude(tasks.get(findings.task_id, unknown), findings)
+        return runs
+
+    def _fault(self, location: Location, cause: str) -> None:
+        line = self._line_of(location)
+        self._problems.append(f"{self._path}{f':{line}' if line else ''}: $.{field_path(location)}: {cause}")
