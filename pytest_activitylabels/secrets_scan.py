@@ -45,7 +45,9 @@ def masked(text: str, name: str = "") -> tuple[str, list[str]]:
     return text, kinds
 
 
-def strings_in(value: object, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def strings_in(
+    value: object, location: tuple[str | int, ...] = ()
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Every key and text in JSON data, with its place."""
     if isinstance(value, str):
         yield location, value

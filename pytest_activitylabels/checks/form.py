@@ -47,7 +47,9 @@ class FormChecks:
 
 
 def _names(tool: str) -> list[str]:
-    return [name for name in (folded(tool), _SERVER.sub("", folded(tool))) if len(name) >= _SHORTEST_TOOL_NAME]
+    return [
+        name for name in (folded(tool), _SERVER.sub("", folded(tool))) if len(name) >= _SHORTEST_TOOL_NAME
+    ]
 
 
 @lru_cache(maxsize=2**14)
@@ -58,4 +60,6 @@ def _clues(tools: tuple[str, ...]) -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=2**12)
 def _tool_pattern(tool: str) -> regex.Pattern[str]:
-    return whole_words("|".join(r"[_\s]+".join(map(regex.escape, filter(None, name.split("_")))) for name in _names(tool)))
+    return whole_words(
+        "|".join(r"[_\s]+".join(map(regex.escape, filter(None, name.split("_")))) for name in _names(tool))
+    )

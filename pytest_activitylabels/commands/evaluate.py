@@ -15,11 +15,23 @@ from .common import refuse_to_overwrite
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--input", type=Path, required=True, metavar="FILE", help="trajectories or graded results, as JSON or JSON Lines")
-    parser.add_argument("--output", type=Path, required=True, metavar="FILE", help="the JSON artifact to write")
+    parser.add_argument(
+        "--input",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="trajectories or graded results, as JSON or JSON Lines",
+    )
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="FILE", help="the JSON artifact to write"
+    )
     forms = parser.add_mutually_exclusive_group()
-    forms.add_argument("--markdown", type=Path, metavar="FILE", help="also write a report, with the distribution of failures")
-    forms.add_argument("--aggregate-only", action="store_true", help="write counts alone, with no task or trajectory text")
+    forms.add_argument(
+        "--markdown", type=Path, metavar="FILE", help="also write a report, with the distribution of failures"
+    )
+    forms.add_argument(
+        "--aggregate-only", action="store_true", help="write counts alone, with no task or trajectory text"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -31,7 +43,9 @@ def run(arguments: Namespace) -> int:
         write_atomically(arguments.markdown, experiment_markdown(experiment, comparison))
     write_atomically(
         arguments.output,
-        json_text(aggregate_summary(experiment, comparison)) if arguments.aggregate_only else artifact_json(experiment, comparison),
+        json_text(aggregate_summary(experiment, comparison))
+        if arguments.aggregate_only
+        else artifact_json(experiment, comparison),
     )
     written = [Line(f"wrote {path}") for path in (arguments.output, arguments.markdown) if path]
     print_lines([*experiment_lines(experiment, comparison), *written])

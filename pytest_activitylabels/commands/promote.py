@@ -14,7 +14,9 @@ from .common import add_stored_run, refuse_to_overwrite, results_folder
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_stored_run(parser)
-    parser.add_argument("--output", type=Path, metavar="FILE", help="where to save it (default: baseline.json in the corpus)")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="where to save it (default: baseline.json in the corpus)"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -25,11 +27,33 @@ def run(arguments: Namespace) -> int:
     faults = sum(bool(record.fault) for record in stored.records)
     if faults or stored.missing_chains or not stored.records:
         lacks = f"{counted(faults, 'error')} and {counted(len(stored.missing_chains), 'missing chain')}"
-        raise InputError(f"{source}: a baseline must be whole, and this run has {lacks}; finish it with --resume")
-    lines = [Line(f"promoted {source} to {output}: {counted(len(stored.records), 'label')} of {listed(stored.chains)}")]
+        raise InputError(
+            f"{source}: a baseline must be whole, and this run has {lacks}; finish it with --resume"
+        )
+    lines = [
+        Line(
+            f"promoted {source} to {output}: {counted(len(stored.records), 'label')} of {listed(stored.chains)}"
+        )
+    ]
     if stored.manifest and stored.manifest.cases_left_out:
-        lines.append(Line(f"note: it leaves out {listed(stored.manifest.cases_left_out)}, which will not be gated"))
+        lines.append(
+            Line(f"note: it leaves out {listed(stored.manifest.cases_left_out)}, which will not be gated")
+        )
     save_run(stored, output, as_baseline=True)
-    command = ["--variants", ",".join(stored.chains), "--samples", str(stored.samples), "--model", stored.model]
-    print_lines([*lines, Line(f"Commit it, and gate with: pytest -p activitylabels {shlex.join([*command, '--against', str(output)])}")])
+    command = [
+        "--variants",
+        ",".join(stored.chains),
+        "--samples",
+        str(stored.samples),
+        "--model",
+        stored.model,
+    ]
+    print_lines(
+        [
+            *lines,
+            Line(
+                f"Commit it, and gate with: pytest -p activitylabels {shlex.join([*command, '--against', str(output)])}"
+            ),
+        ]
+    )
     return 0

@@ -27,7 +27,9 @@ def run(arguments: Namespace) -> int:
     stored = load_run(arguments.file or newest_run(results))
     against = load_run(arguments.against) if arguments.against else None
     if arguments.control and arguments.control not in stored.chains:
-        raise InputError(f"--control: unknown variant {arguments.control!r}; {did_you_mean(arguments.control, stored.chains)}")
+        raise InputError(
+            f"--control: unknown variant {arguments.control!r}; {did_you_mean(arguments.control, stored.chains)}"
+        )
     today = load_today(arguments, *filter(None, [against, stored]))
     regrade(stored, today.grader, today.cases)
     if against:

@@ -9,7 +9,13 @@ from ..reports.lines import Line, print_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--output", type=Path, default=Path("schemas"), metavar="DIR", help="the folder to write (default: schemas)")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("schemas"),
+        metavar="DIR",
+        help="the folder to write (default: schemas)",
+    )
 
 
 def run(arguments: Namespace) -> int:

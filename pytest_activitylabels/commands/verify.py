@@ -16,5 +16,10 @@ def run(arguments: Namespace) -> int:
     findings = verify_aggregate(arguments.file)
     faults = list(dict.fromkeys(Line(f"FAILED {path}: {fault}") for path, fault in findings if fault))
     held = f"passed: {counted(len(findings), 'derived figure')} rechecked, and no credential or absolute path found"
-    print_lines([*(faults or [Line(held)]), Line("This checks the summary alone; the runs themselves were not reproduced.")])
+    print_lines(
+        [
+            *(faults or [Line(held)]),
+            Line("This checks the summary alone; the runs themselves were not reproduced."),
+        ]
+    )
     return 1 if faults else 0

@@ -12,7 +12,15 @@ from typing import Any
 import httpx2
 from pydantic import ValidationError
 
-from .protocol import ModelUnavailable, Reply, Request, RequestFailed, Throttled, TransientFailure, Unreachable
+from .protocol import (
+    ModelUnavailable,
+    Reply,
+    Request,
+    RequestFailed,
+    Throttled,
+    TransientFailure,
+    Unreachable,
+)
 
 _FATAL_CAUSES = {
     401: "the key was rejected",
@@ -50,7 +58,9 @@ class HostedModel(ABC):
         try:
             response = await self._client.post(self.path, cast_to=httpx2.Response, content=content)
         except self._sdk.APIStatusError as error:
-            raise self._status_failure(error.response.status_code, error.response.headers, error.body) from None
+            raise self._status_failure(
+                error.response.status_code, error.response.headers, error.body
+            ) from None
         except self._sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             detail = str(cause) or type(cause).__name__
@@ -62,7 +72,9 @@ class HostedModel(ABC):
         except ValidationError as error:
             fault = error.errors()[0]
             place = "".join(f"{part}: " for part in fault["loc"])
-            raise TransientFailure(f"malformed reply ({place}{fault['msg']}): {response.text}", maybe_billed=True) from None
+            raise TransientFailure(
+                f"malformed reply ({place}{fault['msg']}): {response.text}", maybe_billed=True
+            ) from None
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -77,7 +89,9 @@ class HostedModel(ABC):
         if any(sign in str(body) for sign in _OUT_OF_CREDIT):
             return ModelUnavailable(f"{self._name}: the account is out of credit ({message})")
         if 300 <= status < 400:
-            return ModelUnavailable(f"HTTP {status}: the key is not sent on to {headers.get('location')}; fix the base URL")
+            return ModelUnavailable(
+                f"HTTP {status}: the key is not sent on to {headers.get('location')}; fix the base URL"
+            )
         wait = _retry_after(headers)
         if status in (429, 529) or (status == 503 and wait is not None):
             return Throttled(message, retry_after=wait)

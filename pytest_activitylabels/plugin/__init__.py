@@ -6,7 +6,14 @@ from pathlib import Path
 import pytest
 
 from . import hookspecs
-from .options import add_options, corpus_folder, joined_path_options, path_arguments, shifts_rootdir, usage_errors
+from .options import (
+    add_options,
+    corpus_folder,
+    joined_path_options,
+    path_arguments,
+    shifts_rootdir,
+    usage_errors,
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -24,7 +31,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     corpus = corpus_folder(early_config, known)
     if corpus.is_dir() and not known.activitylabels_trajectories:
         anchor = corpus / "cases" if (corpus / "cases").is_dir() else corpus
-        usual = known.file_or_dir or [str(early_config.rootpath / it) for it in early_config.getini("testpaths") or ["."]]
+        usual = known.file_or_dir or [
+            str(early_config.rootpath / it) for it in early_config.getini("testpaths") or ["."]
+        ]
         known.file_or_dir = [*usual, str(anchor)]
 
 
@@ -42,7 +51,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | pytest.ExitCode | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "flaky: the case is reported, but counts toward no threshold or regression")
+    config.addinivalue_line(
+        "markers", "flaky: the case is reported, but counts toward no threshold or regression"
+    )
 
 
 @pytest.hookimpl(tryfirst=True)

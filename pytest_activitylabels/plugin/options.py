@@ -25,8 +25,18 @@ def add_options(parser: pytest.Parser) -> None:
 
     add("--variants", "A,B", "the variants to run (default: all)", type=_names, action="extend")
     add("--cases", "A,B", "the cases to run (default: all)", type=_names, action="extend")
-    add("--samples", "N", "independent draws of each chain (default: 1)", type=_number(int, "a whole number", 1))
-    add("--model", "ID", "an Anthropic id (default: claude-haiku-4-5), openai:ID, local, or local:ID", type=_filled)
+    add(
+        "--samples",
+        "N",
+        "independent draws of each chain (default: 1)",
+        type=_number(int, "a whole number", 1),
+    )
+    add(
+        "--model",
+        "ID",
+        "an Anthropic id (default: claude-haiku-4-5), openai:ID, local, or local:ID",
+        type=_filled,
+    )
     add("--concurrency", "N", "most requests in flight for the whole run (default: auto)", type=_concurrency)
     add("--dry", None, "print three prompts (all with -v) and the estimated cost; send nothing")
     add("--corpus", "DIR", "the corpus, under the rootdir (default: corpus)")
@@ -35,11 +45,31 @@ def add_options(parser: pytest.Parser) -> None:
     add("--against", "FILE", "fail on a significant regression from this stored record", type=_filled)
     add("--ablate", "NAME", "run a variant's one-factor neighbours, and rank its sentences")
     add("--resume", None, "finish the newest interrupted run, asking only for what is missing")
-    add("--reuse", "FILE", "take answers from this stored record wherever the request is identical", type=_filled)
-    add("--max-cost", "USD", "stop before spending more than this", type=_number(float, "a number of dollars", 0))
-    add("--request-timeout", "SECONDS", "how long to wait for one reply (default: 30; none for local)", type=_number(float, "a number of seconds", 0.01))
+    add(
+        "--reuse",
+        "FILE",
+        "take answers from this stored record wherever the request is identical",
+        type=_filled,
+    )
+    add(
+        "--max-cost",
+        "USD",
+        "stop before spending more than this",
+        type=_number(float, "a number of dollars", 0),
+    )
+    add(
+        "--request-timeout",
+        "SECONDS",
+        "how long to wait for one reply (default: 30; none for local)",
+        type=_number(float, "a number of seconds", 0.01),
+    )
     add("--trajectories", "FILE", "grade the agent runs in this file, in place of a sweep", type=_filled)
-    add("--min-pass-rate", "CONDITION=N%", "with --trajectories, as in optimized=90%%; may be repeated", action="append")
+    add(
+        "--min-pass-rate",
+        "CONDITION=N%",
+        "with --trajectories, as in optimized=90%%; may be repeated",
+        action="append",
+    )
     parser.addini("activitylabels_corpus", "the default for --corpus", default="corpus")
     parser.addini("activitylabels_results", "the default for --results", default="results")
     parser.addini("activitylabels_min_pass_rate", "the defaults for --min-pass-rate", type="args")
@@ -50,7 +80,9 @@ def corpus_folder(config: pytest.Config, given: argparse.Namespace) -> Path:
 
 
 def results_folder(config: pytest.Config) -> Path:
-    return absolute(config.rootpath, config.option.activitylabels_results or config.getini("activitylabels_results"))
+    return absolute(
+        config.rootpath, config.option.activitylabels_results or config.getini("activitylabels_results")
+    )
 
 
 def path_arguments(config: pytest.Config) -> list[Path]:

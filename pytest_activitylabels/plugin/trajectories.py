@@ -44,7 +44,9 @@ def start_trajectories(config: pytest.Config) -> None:
         file_id, layout = controller.file_id, controller.layout
     if (given := path_arguments(config)) and not any(map(path.is_relative_to, given)):
         config.args.append(str(path))
-    config.pluginmanager.register(Collection(config, path, {path: (file_id, partial(_items, layout))}), "activitylabels-collection")
+    config.pluginmanager.register(
+        Collection(config, path, {path: (file_id, partial(_items, layout))}), "activitylabels-collection"
+    )
 
 
 def _items(layout: list[RunLayout], file: pytest.File) -> Iterator[pytest.Item]:
@@ -60,12 +62,20 @@ class _Controller:
 
         option = config.option
         if misplaced := [name for name in _SWEEP_OPTIONS if getattr(option, f"activitylabels_{name}")]:
-            raise InputError(f"--{misplaced[0]} is for a sweep, and cannot go with --trajectories; select runs with -k")
+            raise InputError(
+                f"--{misplaced[0]} is for a sweep, and cannot go with --trajectories; select runs with -k"
+            )
         self._config = config
-        self._limits = pass_rate_limits([*config.getini("activitylabels_min_pass_rate"), *(option.activitylabels_min_pass_rate or ())])
+        self._limits = pass_rate_limits(
+            [*config.getini("activitylabels_min_pass_rate"), *(option.activitylabels_min_pass_rate or ())]
+        )
         self._experiment = load_experiment(path, keep_runs=False)
         against = option.activitylabels_against
-        self._stored = load_experiment(absolute(config.invocation_params.dir, against), keep_runs=False) if against else None
+        self._stored = (
+            load_experiment(absolute(config.invocation_params.dir, against), keep_runs=False)
+            if against
+            else None
+        )
         self._ran: set[object] = set()
         self._summary: list[Line] = []
         self.file_id = node_id(config, path, path.parent)
@@ -105,7 +115,9 @@ class _Controller:
         ran = [result for result in experiment.results if result.run_id in self._ran]
         verdicts = [*threshold_verdicts(ran, self._limits), *regression_verdicts(ran, self._stored)]
         if len(ran) < len(experiment.results):
-            notes.append(f"The verdicts cover only the {len(ran):,} of {len(experiment.results):,} runs that were selected.")
+            notes.append(
+                f"The verdicts cover only the {len(ran):,} of {len(experiment.results):,} runs that were selected."
+            )
         if self._stored and (differences := manifest_differences(self._stored, experiment)):
             notes.append(f"The stored manifest differs in: {differences}.")
         comparison = compare_conditions(experiment.results)

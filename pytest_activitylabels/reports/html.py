@@ -21,19 +21,24 @@ def render_html(assessment: Assessment) -> str:
     run = assessment.run
     cases, cases_note = case_tables(run, MOST_LABELS)
     flags = raised_flags(assessment)
-    return html_environment().get_template("latest.html.j2").render(
-        report=assessment,
-        run=run,
-        headline=headline(assessment),
-        provenance=provenance(run),
-        variant_table=variant_table(assessment),
-        raised_flags=flags,
-        cases=cases,
-        cases_note=cases_note,
-        effect_text=effect_text,
-        axis_of=_axis_of,
-        openers_shown=_OPENERS_SHOWN,
-        data=_page_data(assessment, cases) | {"rules": {it: rule_of(it, assessment.config.checks) for it in flags}},
+    return (
+        html_environment()
+        .get_template("latest.html.j2")
+        .render(
+            report=assessment,
+            run=run,
+            headline=headline(assessment),
+            provenance=provenance(run),
+            variant_table=variant_table(assessment),
+            raised_flags=flags,
+            cases=cases,
+            cases_note=cases_note,
+            effect_text=effect_text,
+            axis_of=_axis_of,
+            openers_shown=_OPENERS_SHOWN,
+            data=_page_data(assessment, cases)
+            | {"rules": {it: rule_of(it, assessment.config.checks) for it in flags}},
+        )
     )
 
 
@@ -67,12 +72,21 @@ def _page_data(assessment: Assessment, cases: list[CaseTable]) -> dict[str, Any]
         {
             "id": case.id,
             "notes": case.notes,
-            "rows": [[row.step, row.sample, row.production, [cell(row.cells.get(name)) for name in variants]] for row in case.rows],
+            "rows": [
+                [row.step, row.sample, row.production, [cell(row.cells.get(name)) for name in variants]]
+                for row in case.rows
+            ],
         }
         for case in cases
     ]
     requests = {name: it.model_dump(include={"instruction", "examples"}) for name, it in run.variants.items()}
-    return {"variants": variants, "cases": tables, "texts": list(prompts.texts), "requests": requests, "gated": bool(earlier)}
+    return {
+        "variants": variants,
+        "cases": tables,
+        "texts": list(prompts.texts),
+        "requests": requests,
+        "gated": bool(earlier),
+    }
 
 
 class _PromptTable:
@@ -93,7 +107,11 @@ class _PromptTable:
         if variant and step:
             with suppress(InputError):  # A template that failed, which the record says already.
                 text, body = self._prompts.text(variant, step, previous), self._prompts.body(variant, step)
-                parts = [*text.removesuffix(body).splitlines(keepends=True), body] if text.endswith(body) else [text]
+                parts = (
+                    [*text.removesuffix(body).splitlines(keepends=True), body]
+                    if text.endswith(body)
+                    else [text]
+                )
                 pieces = [self.texts.setdefault(part, len(self.texts)) for part in parts]
         if record.enters_history:
             previous.append(str(record.label))

@@ -66,7 +66,10 @@ def comparison_lines(comparison: Comparison, *, in_full: bool = False) -> Iterat
 
 
 def _ablation_lines(ablation: Ablation) -> Iterator[Line]:
-    yield Line(f"ablation of {ablation.variant}: change in flags per 100 labels (p corrected for {len(ablation.comparisons)} comparisons)", "bold")
+    yield Line(
+        f"ablation of {ablation.variant}: change in flags per 100 labels (p corrected for {len(ablation.comparisons)} comparisons)",
+        "bold",
+    )
     rows = [[it.name, effect_text(it.dropped), effect_text(it.moved_last)] for it in ablation.sentences]
     yield from aligned([["sentence", "dropped", "moved last"], *rows])
     yield from (Line(f"{comparison.name}: {effect_text(comparison)}") for comparison in ablation.history)

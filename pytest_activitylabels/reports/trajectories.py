@@ -20,23 +20,36 @@ def experiment_lines(experiment: Experiment, comparison: ConditionComparison) ->
 
 
 def experiment_markdown(
-    experiment: Experiment, comparison: ConditionComparison, verdicts: Sequence[Verdict] = (), notes: Sequence[str] = ()
+    experiment: Experiment,
+    comparison: ConditionComparison,
+    verdicts: Sequence[Verdict] = (),
+    notes: Sequence[str] = (),
 ) -> str:
     from .rendering import markdown_environment
 
     primary = Counter((result.condition, result.failure_type) for result in experiment.results)
     failures = [
-        [code, *(f"{summary.failures.get(code, 0):,} ({primary[name, code]:,})" for name, summary in (("baseline", comparison.baseline), ("optimized", comparison.optimized)))]
+        [
+            code,
+            *(
+                f"{summary.failures.get(code, 0):,} ({primary[name, code]:,})"
+                for name, summary in (("baseline", comparison.baseline), ("optimized", comparison.optimized))
+            ),
+        ]
         for code in CODES
     ]
-    return markdown_environment().get_template("trajectories.md.j2").render(
-        manifest=experiment.manifest,
-        verdicts=verdicts,
-        conditions=_condition_table(comparison),
-        paired=_paired(comparison),
-        notes=[*notes, *notes_on(experiment, comparison)],
-        failures=[["violation", "baseline", "optimized"], *failures],
-        failed=[result for result in experiment.results if not result.passed],
+    return (
+        markdown_environment()
+        .get_template("trajectories.md.j2")
+        .render(
+            manifest=experiment.manifest,
+            verdicts=verdicts,
+            conditions=_condition_table(comparison),
+            paired=_paired(comparison),
+            notes=[*notes, *notes_on(experiment, comparison)],
+            failures=[["violation", "baseline", "optimized"], *failures],
+            failed=[result for result in experiment.results if not result.passed],
+        )
     )
 
 

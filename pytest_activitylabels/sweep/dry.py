@@ -26,7 +26,9 @@ def dry_run(selection: Selection, chains: Iterable[tuple[str, str]], *, show_all
             if show_all or rendered < _PROMPTS_SHOWN:
                 if name not in introduced:
                     introduced.add(name)
-                    examples = f", then {counted(len(variant.examples), 'example')}" if variant.examples else ""
+                    examples = (
+                        f", then {counted(len(variant.examples), 'example')}" if variant.examples else ""
+                    )
                     yield from _section(f"instruction of {name}{examples}", request.system)
                 yield from _section(f"{name} · {case_id} · step {step.id}", request.prompt)
             rendered += 1
@@ -43,7 +45,10 @@ def dry_run(selection: Selection, chains: Iterable[tuple[str, str]], *, show_all
         cost = f"{estimate} (at most about {dollars(price.dollars(most_input, most_output))})"
     else:
         cost = "unknown (state the model's `price` under `models:` in variants.yaml)"
-    yield Line(f"{counted(requests, 'request')} to {selection.model}, about {likely:,} input tokens; estimated cost {cost}", "bold")
+    yield Line(
+        f"{counted(requests, 'request')} to {selection.model}, about {likely:,} input tokens; estimated cost {cost}",
+        "bold",
+    )
 
 
 def _section(title: str, text: str) -> Iterator[Line]:

@@ -44,7 +44,12 @@ _PREPARE_REPORTS_AFTER_SECONDS = 0.3
 
 class LiveSweep:
     def __init__(
-        self, selection: Selection, choice: ModelChoice, credentials: Credentials, checks: Mapping[str, Check], resumed: Journal | None
+        self,
+        selection: Selection,
+        choice: ModelChoice,
+        credentials: Credentials,
+        checks: Mapping[str, Check],
+        resumed: Journal | None,
     ) -> None:
         """Raises InputError for whatever would make the answers useless, before any is paid for."""
         options, config = selection.options, selection.corpus.config
@@ -67,7 +72,9 @@ class LiveSweep:
         self._against = load_run(Path(options.against)) if options.against else None
         reusable = load_run(Path(options.reuse)).records if options.reuse else []
         if reusable and not any(record.request_hash for record in reusable):
-            raise InputError(f"--reuse: {options.reuse} does not say what was asked, so none of it can be reused")
+            raise InputError(
+                f"--reuse: {options.reuse} does not say what was asked, so none of it can be reused"
+            )
         self._stored = StoredAnswers(resumed.answers if resumed else (), reusable)
         self._journal = resumed or Journal.create(options.results)
         self._starting = threading.Lock()
@@ -88,8 +95,12 @@ class LiveSweep:
             gc.freeze()
             if collecting:
                 gc.enable()
-        limiter = Limiter(options.concurrency or choice.first_concurrency, options.concurrency or choice.most_concurrency)
-        self._requester = Requester(model, limiter, budget, self._credentials, options.timeout or choice.timeout)
+        limiter = Limiter(
+            options.concurrency or choice.first_concurrency, options.concurrency or choice.most_concurrency
+        )
+        self._requester = Requester(
+            model, limiter, budget, self._credentials, options.timeout or choice.timeout
+        )
         self._runner = ChainRunner(self.selection.model, self._requester, self._journal, self._stored)
         self.engine = Engine(self._runner, self._grader, lambda chain: bool(self._failure(chain)))
 
@@ -143,12 +154,16 @@ class LiveSweep:
         saved_in_place = refused_outright or self._save(run)
         done = {key for key, chain in self.engine.chains.items() if not chain.steps_left}
         done -= {record.chain for record in run.records if record.label is None}
-        self.resumable = not done.issuperset(self._journal.plan) and not (refused_outright and not self._journal.answers)
+        self.resumable = not done.issuperset(self._journal.plan) and not (
+            refused_outright and not self._journal.answers
+        )
         self._journal.close(delete=saved_in_place and not self.resumable)
         if self._against:
             regrade(self._against, self._grader, selection.cases)
         control = selection.options.control
-        return Assessment(run, selection.corpus.config, self._grader.flags, control, self._against, selection.warnings)
+        return Assessment(
+            run, selection.corpus.config, self._grader.flags, control, self._against, selection.warnings
+        )
 
     def discard(self) -> None:
         """Leave no journal behind a sweep that never started."""
@@ -181,7 +196,12 @@ class LiveSweep:
 
     def _chain(self, planned: PlannedChain) -> Chain:
         variant, case_id, sample, exempt = planned
-        return Chain(ChainKey(variant, case_id, sample), self.selection.variants[variant], self.selection.cases[case_id], exempt)
+        return Chain(
+            ChainKey(variant, case_id, sample),
+            self.selection.variants[variant],
+            self.selection.cases[case_id],
+            exempt,
+        )
 
     def _failure(self, chain: Chain) -> str | None:
         return chain_failure(chain.records, self._limits[chain.key.variant], self._grader.settings)

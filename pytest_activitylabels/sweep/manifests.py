@@ -18,9 +18,16 @@ from .selection import Selection
 
 
 def build_run(
-    selection: Selection, chains: Mapping[ChainKey, Chain], grader: Grader, price: Price | None, git: Git, stopped: str | None
+    selection: Selection,
+    chains: Mapping[ChainKey, Chain],
+    grader: Grader,
+    price: Price | None,
+    git: Git,
+    stopped: str | None,
 ) -> Run:
-    variant_order, case_order = ({name: at for at, name in enumerate(names)} for names in (selection.variants, selection.cases))
+    variant_order, case_order = (
+        {name: at for at, name in enumerate(names)} for names in (selection.variants, selection.cases)
+    )
     keys = sorted(chains, key=lambda key: (variant_order[key.variant], case_order[key.case_id], key.sample))
     records = [record for key in keys for record in chains[key].records]
     variants = {key.variant: selection.variants[key.variant] for key in keys}
@@ -43,7 +50,9 @@ def build_run(
         custom_checks=grader.custom_flags,
         variants=variants,
         cases={key.case_id: selection.cases[key.case_id] for key in keys},
-        cases_left_out=[case for case in selection.corpus.cases if any((it, case) not in covered for it in variants)],
+        cases_left_out=[
+            case for case in selection.corpus.cases if any((it, case) not in covered for it in variants)
+        ],
         missing_chains=missing,
         stopped=stopped if missing else None,
     )

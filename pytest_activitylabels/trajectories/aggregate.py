@@ -16,7 +16,8 @@ SCHEMA = "agent-eval-lab-portfolio-aggregate-v1"
 _SIDES = (("baseline", "optimized"), ("off", "on"), ("single", "multi"), ("before", "after"))
 _MOST_PAIRS = 10**9
 _ABSOLUTE_PATH = re.compile(
-    r"(?<![\w.:/~-])(?:[A-Za-z]:[\\/]|\\\\\w|~/\w|/[\w.-]+/[\w.-]|/(?:home|Users|root|tmp|etc|var)\b)|file://", re.ASCII
+    r"(?<![\w.:/~-])(?:[A-Za-z]:[\\/]|\\\\\w|~/\w|/[\w.-]+/[\w.-]|/(?:home|Users|root|tmp|etc|var)\b)|file://",
+    re.ASCII,
 )
 
 
@@ -39,7 +40,9 @@ def verify_aggregate(path: Path) -> list[Finding]:
         raise document.error((), f"$.schema: must be {SCHEMA}")
     if not isinstance(data.get("experiments"), dict):
         raise document.error((), "$.experiments: must be a mapping")
-    found = list(_arithmetic(data["experiments"], ("experiments",))) or [(("experiments",), "holds no figure to check")]
+    found = list(_arithmetic(data["experiments"], ("experiments",))) or [
+        (("experiments",), "holds no figure to check")
+    ]
     return [Finding(masked(f"$.{field_path(place)}")[0], fault) for place, fault in (*found, *_leaks(data))]
 
 
@@ -51,7 +54,9 @@ def _arithmetic(figures: Any, place: Location) -> Iterator[tuple[Location, str |
         try:
             if isinstance(name, str) and (derived := _derive(name, figures)) is not None:
                 yield (*place, name), _mismatch(name, stated, derived)
-            elif isinstance(name, str) and re.search("[pP]assed$|^failToPass$|^passToFail$|^negativeTransfers$", name):
+            elif isinstance(name, str) and re.search(
+                "[pP]assed$|^failToPass$|^passToFail$|^negativeTransfers$", name
+            ):
                 _check_count(name, figures)
         except _Unusable as error:
             yield (*place, *error.location), error.cause
@@ -102,7 +107,12 @@ def _check_count(name: str, figures: dict[str, Any]) -> None:
 
 def _count(figures: dict[str, Any], name: str, least: int = 0) -> int:
     value = figures.get(name)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value < 2**63 or value % 1:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or not least <= value < 2**63
+        or value % 1
+    ):
         raise _Unusable((name,), f"must be a whole number, {least} or more")
     return int(value)
 
@@ -111,10 +121,18 @@ def _mismatch(name: str, stated: Any, derived: float) -> str | None:
     if isinstance(stated, bool) or not isinstance(stated, int | float) or abs(stated) > 2**80:
         return "must be a number"
     if name == "mcnemarExactP":
-        return None if math.isclose(stated, derived, rel_tol=1e-9, abs_tol=1e-300) else f"is {stated}, but the counts give {derived}"
+        return (
+            None
+            if math.isclose(stated, derived, rel_tol=1e-9, abs_tol=1e-300)
+            else f"is {stated}, but the counts give {derived}"
+        )
     # Exact, or rounded to two places; a tie may go either way.
     rounded = stated == round(stated, 2) and abs(stated - derived) <= 0.005 + 1e-9
-    return None if rounded or math.isclose(stated, derived, rel_tol=1e-9) else f"is {stated}, but the counts give {derived:.2f}"
+    return (
+        None
+        if rounded or math.isclose(stated, derived, rel_tol=1e-9)
+        else f"is {stated}, but the counts give {derived:.2f}"
+    )
 
 
 def _leaks(data: dict[str, Any]) -> Iterator[tuple[Location, str]]:

@@ -16,7 +16,10 @@ def pairing_faults(results: Sequence[Result], section: str) -> Faults:
         if (earlier := ids.setdefault(result.run_id, index)) != index:
             yield (section, index, "runId"), f"duplicate id {result.run_id!r}, also at {section}[{earlier}]"
         if (earlier := sides.setdefault((result.pair_key, result.condition), index)) != index:
-            yield (section, index), f"duplicate {result.condition} run of pair {result.pair_key}, also at {section}[{earlier}]"
+            yield (
+                (section, index),
+                f"duplicate {result.condition} run of pair {result.pair_key}, also at {section}[{earlier}]",
+            )
     for (key, condition), index in sides.items():
         other = "optimized" if condition == "baseline" else "baseline"
         if (key, other) not in sides or results[sides[key, other]].pair != results[index].pair:
@@ -42,10 +45,17 @@ def coverage_faults(manifest: ExperimentManifest, results: Sequence[Result], sec
 
 
 def _schedule_faults(
-    manifest: ExperimentManifest, task: str, schedule: set[tuple[str, int]], usual: frozenset[tuple[str, int]], section: str
+    manifest: ExperimentManifest,
+    task: str,
+    schedule: set[tuple[str, int]],
+    usual: frozenset[tuple[str, int]],
+    section: str,
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     if len(schedule) != manifest.repeat_count:
-        yield ("manifest", "repeatCount"), f"is {manifest.repeat_count}, but task {task!r} has {counted(len(schedule), 'pair')}"
+        yield (
+            ("manifest", "repeatCount"),
+            f"is {manifest.repeat_count}, but task {task!r} has {counted(len(schedule), 'pair')}",
+        )
     if unused := set(manifest.seeds) - {seed for _, seed in schedule}:
         yield ("manifest", "seeds"), f"task {task!r} has no pair with seed {listed(map(str, sorted(unused)))}"
     if len(schedule) == len(usual) and schedule != usual:

@@ -25,7 +25,9 @@ class Open(CamelCase):
 def _whole_number(least: int) -> core_schema.CoreSchema:
     # JavaScript cannot tell 3.0 from 3, so files written for it may hold either.
     limits: dict[str, Any] = {"strict": True, "ge": least, "le": _LARGEST_SAFE_INTEGER}
-    written_as_float = core_schema.chain_schema([core_schema.float_schema(**limits), core_schema.int_schema(strict=False)])
+    written_as_float = core_schema.chain_schema(
+        [core_schema.float_schema(**limits), core_schema.int_schema(strict=False)]
+    )
     return core_schema.union_schema(
         [core_schema.int_schema(**limits), written_as_float],
         mode="left_to_right",
@@ -51,7 +53,13 @@ def _iso_time(text: str) -> str:
 Filled = Annotated[str, Field(pattern=r"\S")]
 IsoTime = Annotated[str, AfterValidator(_iso_time), Field(json_schema_extra={"format": "date-time"})]
 Integer = Annotated[
-    int, GetPydanticSchema(lambda *_: _whole_number(-_LARGEST_SAFE_INTEGER)), WithJsonSchema({"type": "integer"})
+    int,
+    GetPydanticSchema(lambda *_: _whole_number(-_LARGEST_SAFE_INTEGER)),
+    WithJsonSchema({"type": "integer"}),
 ]
-Count = Annotated[int, GetPydanticSchema(lambda *_: _whole_number(0)), WithJsonSchema({"type": "integer", "minimum": 0})]
-UniqueList = Annotated[list[T], Field(min_length=1, json_schema_extra={"uniqueItems": True}), AfterValidator(_unique)]
+Count = Annotated[
+    int, GetPydanticSchema(lambda *_: _whole_number(0)), WithJsonSchema({"type": "integer", "minimum": 0})
+]
+UniqueList = Annotated[
+    list[T], Field(min_length=1, json_schema_extra={"uniqueItems": True}), AfterValidator(_unique)
+]

@@ -109,6 +109,9 @@ class AgentRun(Attempt):
         first: dict[str, int] = {}
         for index, event in enumerate(self.events):
             if (earlier := first.setdefault(event.event_id, index)) != index:
-                yield ("events", index, "eventId"), f"duplicate id {event.event_id!r}, also at events[{earlier}]"
+                yield (
+                    ("events", index, "eventId"),
+                    f"duplicate id {event.event_id!r}, also at events[{earlier}]",
+                )
             if event.success is None and event.type in ("tool_result", "verification"):
                 yield ("events", index, "success"), f"is required on a {event.type}"

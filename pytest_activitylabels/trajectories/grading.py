@@ -42,14 +42,20 @@ def examine(run: AgentRun) -> Findings:
         elif event.type == "tool_result" and not event.success:
             tool_failed = True
         elif event.type == "tool_result":
-            sources.update(_identity(it) for it in event.evidence or () if it.source_event_id == event.event_id)
+            sources.update(
+                _identity(it) for it in event.evidence or () if it.source_event_id == event.event_id
+            )
         elif event.type == "verification" and event.success:
             checked += event.evidence or []
     unsourced = list(dict.fromkeys(it.claim_id for it in checked if _identity(it) not in sources))
     rules: list[tuple[Code, object, str]] = [
         ("missing_trajectory", not run.events, "the run has no events"),
         ("zero_step_termination", not steps, "the run called no tool"),
-        ("empty_final_answer", not (answer and answer.text and answer.text.strip()), "the final answer is missing or blank"),
+        (
+            "empty_final_answer",
+            not (answer and answer.text and answer.text.strip()),
+            "the final answer is missing or blank",
+        ),
         ("tool_error", tool_failed and run.status == "failed", "a tool failed, and so did the run"),
         ("blocked", run.status == "blocked", "the run was blocked"),
         ("goal_not_completed", run.status == "failed", "the run ended as failed"),
@@ -59,9 +65,16 @@ def examine(run: AgentRun) -> Findings:
         message = f"verified against no tool result: {listed(unsourced)}"
         violations.append(Violation(code="invalid_evidence_source", message=message, evidence_ids=unsourced))
     fields = {name: getattr(run, name) for name in _IDENTITY}
-    fields |= {"pair_key": pair_key(run), "steps": len(steps), "input_tokens": input_tokens, "output_tokens": output_tokens}
+    fields |= {
+        "pair_key": pair_key(run),
+        "steps": len(steps),
+        "input_tokens": input_tokens,
+        "output_tokens": output_tokens,
+    }
     verified = tuple(it.claim_id for it in checked if _identity(it) in sources)
-    return Findings(run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ())
+    return Findings(
+        run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ()
+    )
 
 
 def conclude(task: Task, findings: Findings) -> Result:

@@ -21,9 +21,18 @@ TRAJECTORIES_SCHEMA = "agent-eval-lab-trajectories-v1"
 RESULTS_SCHEMA = "agent-eval-lab-results-v1"
 ARTIFACT_SCHEMA = "agent-eval-lab-artifact-v1"
 
-_MODELS: dict[str, type[Checked]] = {"manifest": ExperimentManifest, "tasks": Task, "runs": AgentRun, "results": Result}
+_MODELS: dict[str, type[Checked]] = {
+    "manifest": ExperimentManifest,
+    "tasks": Task,
+    "runs": AgentRun,
+    "results": Result,
+}
 _RECORD_TYPES = {"manifest": "manifest", "task": "tasks", "run": "runs", "result": "results"}
-_SECTIONS = {TRAJECTORIES_SCHEMA: ("tasks", "runs"), RESULTS_SCHEMA: ("results",), ARTIFACT_SCHEMA: ("results",)}
+_SECTIONS = {
+    TRAJECTORIES_SCHEMA: ("tasks", "runs"),
+    RESULTS_SCHEMA: ("results",),
+    ARTIFACT_SCHEMA: ("results",),
+}
 
 
 @dataclass(frozen=True)
@@ -87,9 +96,15 @@ class _Reader:
         for line in read_json_lines(self._path, self._problems):
             kind = line.data.get("recordType") if isinstance(line.data, dict) else None
             if not isinstance(kind, str) or kind not in _RECORD_TYPES:
-                self._problems.append(line.problem((), f"$.recordType: must be one of {', '.join(_RECORD_TYPES)}"))
+                self._problems.append(
+                    line.problem((), f"$.recordType: must be one of {', '.join(_RECORD_TYPES)}")
+                )
             elif kind == "manifest" and lines["manifest"]:
-                self._problems.append(line.problem((), f"$.manifest: a second manifest; the first is on line {lines['manifest'][0]}"))
+                self._problems.append(
+                    line.problem(
+                        (), f"$.manifest: a second manifest; the first is on line {lines['manifest'][0]}"
+                    )
+                )
             else:
                 lines[_RECORD_TYPES[kind]].append(line.line_of(()))
                 yield _RECORD_TYPES[kind], line.data.get("data")
@@ -119,7 +134,9 @@ class _Reader:
         if not self._items["manifest"]:
             self._fault(("manifest",), "is required")
         # What is missing because it is faulty would be reported a second time below.
-        if not self._items["manifest"] or any(item is None for items in self._items.values() for item in items):
+        if not self._items["manifest"] or any(
+            item is None for items in self._items.values() for item in items
+        ):
             raise_problems(self._problems)
         manifest = self._items["manifest"][0]
         tasks = None if self._has_results else self._tasks(manifest)

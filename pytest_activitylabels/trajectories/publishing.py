@@ -11,7 +11,11 @@ from .loading import Experiment
 def aggregate_summary(experiment: Experiment, comparison: ConditionComparison) -> dict[str, Any]:
     """No text of the input enters it, not even an id."""
     outcomes = comparison.outcomes
-    figures: dict[str, Any] = {"scope": "all-pairs", "tasks": comparison.interval.clusters, "total": outcomes.pairs}
+    figures: dict[str, Any] = {
+        "scope": "all-pairs",
+        "tasks": comparison.interval.clusters,
+        "total": outcomes.pairs,
+    }
     for condition in CONDITIONS:
         summary = getattr(comparison, condition)
         figures |= {
@@ -24,7 +28,11 @@ def aggregate_summary(experiment: Experiment, comparison: ConditionComparison) -
         before, after = (figures[f"{condition}{measure.title()}s"] for condition in CONDITIONS)
         if before:
             figures[f"{measure}ReductionPercent"] = round(100 * (before - after) / before, 2)
-    figures |= {"failToPass": outcomes.fail_to_pass, "passToFail": outcomes.pass_to_fail, "mcnemarExactP": outcomes.mcnemar_p}
+    figures |= {
+        "failToPass": outcomes.fail_to_pass,
+        "passToFail": outcomes.pass_to_fail,
+        "mcnemarExactP": outcomes.mcnemar_p,
+    }
     provenance = {
         "source": experiment.manifest.data.classification,
         "verification": "computed-by-pytest-activitylabels",

@@ -53,11 +53,18 @@ class Result(Attempt):
         if self.primary_failure not in (None, self.failure_type):
             yield ("primaryFailure",), f"must equal failureType, {self.failure_type}"
         if self.passed:
-            yield from (((name,), "must be empty when the run passed") for name in ("violations", "reasons") if getattr(self, name))
+            yield from (
+                ((name,), "must be empty when the run passed")
+                for name in ("violations", "reasons")
+                if getattr(self, name)
+            )
         elif self.violations is not None:
             codes = [violation.code for violation in self.violations]
             if codes[:1] != [self.failure_type]:
-                yield ("violations", *([0, "code"] if codes else [])), f"the first violation must be failureType, {self.failure_type}"
+                yield (
+                    ("violations", *([0, "code"] if codes else [])),
+                    f"the first violation must be failureType, {self.failure_type}",
+                )
             for index, code in enumerate(codes):
                 if codes.index(code) != index:
                     yield ("violations", index, "code"), f"duplicate code {code}"
@@ -68,7 +75,9 @@ class Result(Attempt):
         """With the optional fields filled in."""
         violations = self.violations or []
         if self.failure_type != "none" and not violations:
-            violations = [Violation(code=self.failure_type, message="; ".join(self.reasons) or self.failure_type)]
+            violations = [
+                Violation(code=self.failure_type, message="; ".join(self.reasons) or self.failure_type)
+            ]
         return self.model_copy(update=verdict_fields(violations))
 
 

@@ -85,7 +85,9 @@ class Comparison:
         if self.test.significant:
             return ""
         pairs, goal = self.pairs, "A real difference of this size"
-        needed = samples_to_tell(_differences(pairs), pairs.samples, sizes=pairs.sizes, groups=self.comparisons)
+        needed = samples_to_tell(
+            _differences(pairs), pairs.samples, sizes=pairs.sizes, groups=self.comparisons
+        )
         if needed is None:
             shape = GateShape(pairs.lengths_in_a_sample, groups=self.comparisons, two_sided=True)
             needed, goal = samples_needed(shape, 0.1, 0.2), "A change from 10 to 20 flags per 100 labels"
@@ -93,7 +95,9 @@ class Comparison:
 
     def _change(self, flag: str, old: Integers, new: Integers) -> FlagChange:
         labels = self.pairs.labels
-        return FlagChange(flag, int(old.sum()) / labels, int(new.sum()) / labels, self.pairs.interval(new - old))
+        return FlagChange(
+            flag, int(old.sum()) / labels, int(new.sum()) / labels, self.pairs.interval(new - old)
+        )
 
 
 def compare(contrasts: Sequence[Contrast]) -> list[Comparison]:
@@ -115,7 +119,11 @@ def effect_text(comparison: Comparison | None) -> str:
 
 
 def interval_caveat(comparisons: Sequence[Comparison]) -> str:
-    return min((it.total.interval for it in comparisons), key=lambda it: it.clusters).caveat("case") if comparisons else ""
+    return (
+        min((it.total.interval for it in comparisons), key=lambda it: it.clusters).caveat("case")
+        if comparisons
+        else ""
+    )
 
 
 def sample_advice(samples: int | None, dollars_each: float | None) -> str:

@@ -9,7 +9,6 @@ from .names import ShownNames
 from .numbers import ShownNumbers
 
 
-
 def ungrounded(context: LabelContext) -> str | None:
     """The first thing in the label that neither stands in the prompt nor follows from it."""
     if context.prompt is None or not (claims := claims_of(context.label)):
