@@ -1,1 +1,28 @@
 """Measure prompts for short generated text, and grade agent trajectories, inside pytest."""
+
+from .checks.context import Check, LabelContext
+from .errors import InputError
+from .models.protocol import (
+    Model,
+    ModelUnavailable,
+    Reply,
+    Request,
+    RequestFailed,
+    Throttled,
+    TransientFailure,
+)
+from .version import __version__
+
+__all__ = [
+    "Check",
+    "InputError",
+    "LabelContext",
+    "Model",
+    "ModelUnavailable",
+    "Reply",
+    "Request",
+    "RequestFailed",
+    "Throttled",
+    "TransientFailure",
+    "__version__",
+]

@@ -36,7 +36,7 @@ def read_text(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> str:
         return file.read()
 
 
-def write_atomically(path: Path, content: str | Iterable[str]) -> None:
+def write_atomically(path: Path, content: str | Iterable[str], *, replace: bool = True) -> None:
     """Readers see the old file or the new one, never a part. `content` may come in pieces."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
@@ -47,6 +47,8 @@ def write_atomically(path: Path, content: str | Iterable[str]) -> None:
                 file.writelines([content] if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
+            if not replace:
+                path.touch(exist_ok=False)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

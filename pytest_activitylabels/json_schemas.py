@@ -10,6 +10,9 @@ from .corpus.cases import Case
 from .corpus.variants_file import VariantsFile
 from .documents.json_writer import json_text
 
+CASE_SCHEMA = "schemas/case.schema.json"
+"""Under a corpus."""
+
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
@@ -36,9 +39,10 @@ def all_schemas() -> dict[str, str]:
         manifest: ExperimentManifest
         results: list[Result]
 
-    kinds = {"manifest": ExperimentManifest, "task": Task, "run": AgentRun, "result": Result}
+    kinds: dict[str, Any] = {"manifest": ExperimentManifest, "task": Task, "run": AgentRun, "result": Result}
+    literal: Any = Literal
     lines = [
-        create_model(f"{kind.title()}Line", recordType=(Literal[kind], ...), data=(model, ...))
+        create_model(f"{kind.title()}Line", recordType=(literal[kind], ...), data=(model, ...))
         for kind, model in kinds.items()
     ]
     formats = {

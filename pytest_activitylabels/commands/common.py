@@ -15,6 +15,10 @@ def add_stored_run(parser: ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", type=Path, metavar="FILE", help="a stored run (default: the newest)"
     )
+    add_results(parser)
+
+
+def add_results(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--results", type=Path, metavar="DIR", help="the results folder (default: the project's)"
     )
@@ -26,6 +30,10 @@ def corpus_folder(arguments: Namespace) -> Path:
 
 def results_folder(arguments: Namespace) -> Path:
     return Path(arguments.results or find_project().results)
+
+
+def review_key_path(results: Path, review: str) -> Path:
+    return results / "reviews" / f"{review}.key.json"
 
 
 def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:

@@ -83,7 +83,7 @@ def load_corpus(folder: Path, custom_flags: Collection[str] = ()) -> Corpus:
     for path in case_paths(folder):
         try:
             case_document = _read(path)
-            case = _case(case_document)
+            case = case_from(case_document)
             if case.id in files:
                 raise case_document.error(("id",), f"duplicate id {case.id!r}, also in {files[case.id]}")
             cases[case.id], files[case.id] = case, path
@@ -94,7 +94,7 @@ def load_corpus(folder: Path, custom_flags: Collection[str] = ()) -> Corpus:
 
 
 def load_case(path: Path) -> Case:
-    return _case(_read(path))
+    return case_from(_read(path))
 
 
 def case_paths(folder: Path) -> list[Path]:
@@ -115,9 +115,7 @@ def case_paths(folder: Path) -> list[Path]:
 
 def _read(path: Path) -> Document:
     text = read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES)
-    document = (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, path)
-    document.refuse_deep_nesting()
-    return document
+    return (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, path)
 
 
 @cache
@@ -125,7 +123,8 @@ def _case_adapter() -> TypeAdapter[Case]:
     return TypeAdapter(Case)
 
 
-def _case(document: Document) -> Case:
+def case_from(document: Document) -> Case:
+    document.refuse_deep_nesting()
     data = document.data
     if isinstance(data, dict):
         data.pop("$schema", None)

@@ -111,7 +111,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         ("retry-after", lambda text: parsedate_to_datetime(text).timestamp() - time.time()),
     ):
         try:
-            if math.isfinite(seconds := seconds_in(headers[name])):  # type: ignore[no-untyped-call]
+            if math.isfinite(seconds := seconds_in(headers[name])):
                 return max(float(seconds), 0)
         except (KeyError, ValueError):
             continue

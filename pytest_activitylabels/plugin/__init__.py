@@ -44,7 +44,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | pytest.ExitCode | None:
     if shifts_rootdir(config, values):
         return pytest.main(arguments, invocation.plugins)
     # xdist workers start from these.
-    config.invocation_params = dataclasses.replace(invocation, args=arguments)
+    config.invocation_params = dataclasses.replace(invocation, args=tuple(arguments))
     if config.option.activitylabels_dry and hasattr(config.option, "numprocesses"):
         config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
     return None

@@ -161,7 +161,7 @@ def _sweep_options(config: pytest.Config) -> SweepOptions:
     if given["min_pass_rate"]:
         raise InputError("--min-pass-rate needs --trajectories; a sweep's thresholds are in variants.yaml")
     as_typed = ("variants", "cases", "samples", "model", "ablate", "control", "max_cost", "concurrency")
-    files = {
+    files: dict[str, Any] = {
         name: str(absolute(config.invocation_params.dir, given[name]))
         for name in ("against", "reuse")
         if given[name]

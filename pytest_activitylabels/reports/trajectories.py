@@ -27,7 +27,9 @@ def experiment_markdown(
 ) -> str:
     from .rendering import markdown_environment
 
-    primary = Counter((result.condition, result.failure_type) for result in experiment.results)
+    primary = Counter[tuple[str, str]](
+        (result.condition, result.failure_type) for result in experiment.results
+    )
     failures = [
         [
             code,

@@ -23,7 +23,7 @@ def write_reports(assessment: Assessment, results: Path, corpus: Path) -> list[P
     write_atomically(html, render_html(assessment))
     own = corpus / assessment.config.report if assessment.config.report else None
     try:
-        write_atomically(markdown, render_markdown(assessment, own and project_template(own)))
+        write_atomically(markdown, render_markdown(assessment, project_template(own) if own else None))
     except Exception as error:
         if own is None:
             raise

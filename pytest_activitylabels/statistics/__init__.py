@@ -1,5 +1,6 @@
 """Paired tests, intervals and power advice. Nothing here knows of labels or agents."""
 
+from .agreement import krippendorff_alpha
 from .bootstrap import BOOTSTRAP_SEED, ENOUGH_CLUSTERS, Interval, cluster_interval
 from .family import ALPHA, TestResult, family_test
 from .mcnemar import PairedOutcomes, mcnemar_exact, paired_outcomes
@@ -25,6 +26,7 @@ __all__ = [
     "cluster_interval",
     "detection_chance",
     "family_test",
+    "krippendorff_alpha",
     "mcnemar_exact",
     "paired_outcomes",
     "samples_needed",

@@ -51,6 +51,8 @@ def _arithmetic(figures: Any, place: Location) -> Iterator[tuple[Location, str |
         return
     for name, stated in figures.items() if isinstance(figures, dict) else enumerate(figures):
         yield from _arithmetic(stated, (*place, name))
+        if not isinstance(figures, dict):
+            continue
         try:
             if isinstance(name, str) and (derived := _derive(name, figures)) is not None:
                 yield (*place, name), _mismatch(name, stated, derived)

@@ -29,7 +29,7 @@ def grade_run(task: Task, run: AgentRun) -> Result:
 
 
 def examine(run: AgentRun) -> Findings:
-    sources, checked, steps = set(), [], set()
+    sources, checked, steps = set[object](), list[Evidence](), set[int]()
     answer, tool_failed = None, False
     input_tokens = output_tokens = 0
     for event in run.events:

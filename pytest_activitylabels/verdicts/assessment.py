@@ -59,7 +59,7 @@ class Assessment:
 
     @cached_property
     def gate(self) -> Gate | None:
-        return self.against and gate(self.against, self.run, self.gated, self.candidates)
+        return gate(self.against, self.run, self.gated, self.candidates) if self.against else None
 
     @cached_property
     def errors(self) -> list[Verdict]:

@@ -64,7 +64,9 @@ class Comparison:
     @cached_property
     def outcomes(self) -> PairedOutcomes:
         """A chain passes when it has no gated flag."""
-        return paired_outcomes((~self.pairs.old.any(axis=1)).tolist(), (~self.pairs.new.any(axis=1)).tolist())
+        return paired_outcomes(
+            *((side.sum(axis=1) == 0).tolist() for side in (self.pairs.old, self.pairs.new))
+        )
 
     @property
     def verdict(self) -> str:
@@ -130,7 +132,7 @@ def sample_advice(samples: int | None, dollars_each: float | None) -> str:
     if samples is None:
         return "more cases"
     cost = "cost unknown" if dollars_each is None else dollars(samples * dollars_each)
-    return f"about --samples {samples} ({cost})"
+    return f"about --samples {samples}" + ("" if dollars_each == 0 else f" ({cost})")
 
 
 def _differences(pairs: Pairs) -> Integers:

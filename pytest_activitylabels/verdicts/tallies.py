@@ -46,7 +46,9 @@ def tally(run: Run, variant: str) -> Tally:
     openers: Counter[str] = Counter()
     for word, count in Counter(record.first_word for record in labels).items():
         if word:
-            openers[(word.strip("\"'`*“”.,:;") or word).capitalize()] += count
+            openers[
+                word.strip("\"'`*“”.,:;").capitalize() if any(map(str.isalnum, word)) else "(symbol)"
+            ] += count
     return Tally(
         variant=variant,
         labels=len(labels),

@@ -1,0 +1,37 @@
+"""`activitylabels init`."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..corpus.loading import case_paths
+from ..files import read_text, write_atomically
+from ..json_schemas import corpus_schemas
+from ..project import find_project
+from ..reports.lines import Line, print_lines
+from .common import add_corpus, corpus_folder
+
+_STARTER = Path(__file__).parents[1] / "starter"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_corpus(parser)
+
+
+def run(arguments: Namespace) -> int:
+    corpus, project = corpus_folder(arguments), find_project()
+    # A team that has cases of its own does not want the samples among them.
+    starters = [_STARTER / "variants.yaml", *([] if case_paths(corpus) else case_paths(_STARTER))]
+    files = {corpus / path.relative_to(_STARTER): read_text(path) for path in starters}
+    files |= {corpus / "schemas" / name: text for name, text in corpus_schemas().items()}
+    if not project.results.exists():
+        files[project.results / ".gitignore"] = "*\n"
+    for path, text in files.items():
+        if not (kept := path.exists() or path.is_symlink()):
+            write_atomically(path, text, replace=False)
+        print_lines([Line(f"{'kept' if kept else 'wrote'} {path}")])
+    elsewhere = (
+        "" if corpus.resolve() == project.corpus.resolve() else f" --corpus {shlex.quote(str(corpus))}"
+    )
+    print_lines([Line(f"Next, see the prompts and the cost with: pytest -p activitylabels{elsewhere} --dry")])
+    return 0

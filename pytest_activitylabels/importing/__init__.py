@@ -1,0 +1,1 @@
+"""Trace exports and transcripts → case files."""

@@ -1,0 +1,97 @@
+"""From captured chains to case files that are known to read back."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..corpus.cases import MAX_STEPS, Case
+from ..corpus.fields import normal_name
+from ..corpus.loading import case_from
+from ..documents.document import field_path
+from ..documents.yaml_reader import parse_yaml
+from ..documents.yaml_writer import yaml_text
+from ..errors import InputError
+from ..files import MAX_CORPUS_FILE_BYTES, MEGABYTE
+from ..json_schemas import CASE_SCHEMA
+from ..secrets_scan import masked
+from .capture import Capture, StepData
+from .masking import Finding, mask_secrets
+
+_LONGEST_NAME = 60
+_ROOM_FOR_STEPS = MAX_CORPUS_FILE_BYTES - 4096
+_STEPS_HEADING = "steps:\n"
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    path: Path
+    text: str
+    case: Case
+    secrets: list[str]
+    """Where each was masked, and its kind."""
+
+
+def case_files(
+    capture: Capture, export: Path, corpus: Path, case_id: str | None, *, keep_secrets: bool
+) -> Iterator[CaseFile]:
+    if case_id is not None and _as_name(case_id) != normal_name(case_id):
+        raise InputError(f"--case: use up to {_LONGEST_NAME} letters, digits, - and _ (found {case_id!r})")
+    hint = f"# yaml-language-server: $schema=../{CASE_SCHEMA}\n" if (corpus / CASE_SCHEMA).exists() else ""
+    stem = os.fsencode(export.stem).decode(errors="replace")
+    taken: set[str] = set()
+    for number, (chain_name, steps) in enumerate(capture.chains.items(), start=1):
+        asked = case_id and (case_id if len(capture.chains) == 1 else f"{case_id}-{number}")
+        for part in _parts(steps, export, keep_secrets):
+            name = _unused(normal_name(asked or _as_name(chain_name) or _as_name(stem) or "imported"), taken)
+            # Its id is stated, so the file's name may be whatever this file system can spell.
+            path = corpus / "cases" / f"{os.fsdecode(name.encode())}.yaml"
+            head = yaml_text({"id": name, "notes": f"Imported from {capture.source}."})
+            text = "".join([hint, head, _STEPS_HEADING, *(piece for piece, _ in part)])
+            document = parse_yaml(text, path)
+            secrets = [
+                f"{path}:{document.line_of(place)}: {field_path(place)}: {kind}"
+                for index, (_, findings) in enumerate(part)
+                for location, kind in findings
+                if (place := ("steps", index, *location))
+            ]
+            yield CaseFile(path, text, case_from(document), secrets)
+
+
+def _parts(
+    steps: list[StepData], export: Path, keep_secrets: bool
+) -> Iterator[list[tuple[str, list[Finding]]]]:
+    """Each step's YAML and secrets. A chain too long for one case goes on in another."""
+    part: list[tuple[str, list[Finding]]] = []
+    size, ids = 0, set[str]()
+    for position, step in enumerate(steps, start=1):
+        if "verbatim" in step:
+            name = _unused(_as_name(str(step.get("id", ""))) or str(position), ids)
+            step = {"id": name} | {key: value for key, value in step.items() if key != "id"}
+        findings: list[Finding] = []
+        text = yaml_text({"steps": [step if keep_secrets else mask_secrets(step, findings)]})
+        if (length := len(text.encode())) > _ROOM_FOR_STEPS:
+            limit = MAX_CORPUS_FILE_BYTES // MEGABYTE
+            raise InputError(f"{export}: step {position} is larger than a case's limit of {limit} MB")
+        if len(part) == MAX_STEPS or size + length > _ROOM_FOR_STEPS:
+            yield part
+            part, size = [], 0
+        part.append((text.removeprefix(_STEPS_HEADING), findings))
+        size += length
+    yield part
+
+
+def _as_name(text: str) -> str:
+    """Safe as an id and as a file's name."""
+    return re.sub(r"[^\w.-]+", "-", normal_name(masked(text)[0]))[:_LONGEST_NAME].strip(".-")
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Names that differ only in case are one file on many systems."""
+    unused, number = name, len(taken) if f"{name}-9".casefold() in taken else 1
+    while unused.casefold() in taken:
+        number += 1
+        unused = f"{name}-{number}"
+    taken.add(unused.casefold())
+    return unused

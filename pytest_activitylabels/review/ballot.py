@@ -1,0 +1,60 @@
+"""Drawing the pairs of a review. What says which label is whose goes in the key alone."""
+
+import secrets
+from typing import Any
+
+from ..corpus.cases import Step
+from ..corpus.variants import Variant
+from ..documents.yaml_writer import yaml_text
+from ..errors import InputError
+from ..prompt import Prompts
+from ..records.record import Record
+from ..records.run import Run
+from .votes import KeyItem, ReviewKey
+
+# A variant's own framing, template or history would give it away.
+_NEUTRAL = Variant(name="", instruction="", framing={"cue": ""})
+
+
+def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dict[str, Any], ReviewKey]:
+    """The page's data, and its key."""
+    if not run.manifest:
+        raise InputError(f"{run.path}: it has no manifest, so the batches behind its labels cannot be shown")
+    controls, challengers = (_labelled(run, name) for name in (control, challenger))
+    shared = [(record, challengers[place]) for place, record in controls.items() if place in challengers]
+    differing = [pair for pair in shared if pair[0].label != pair[1].label]
+    if not differing:
+        raise InputError(f"{run.path}: {control} and {challenger} have no step with two different labels")
+    # Unseeded, since a known seed would reveal the sides.
+    random, prompts = secrets.SystemRandom(), Prompts()
+    cards, items = [], []
+    for ours, theirs in random.sample(differing, min(most, len(differing))):
+        left, right = random.sample([ours, theirs], 2)
+        step = run.cases[ours.case_id].steps_by_id[ours.step_id]
+        cards.append({"batch": _batch(step, prompts), "left": left.label, "right": right.label})
+        side = "left" if left is theirs else "right"
+        items.append(
+            KeyItem(case_id=ours.case_id, step_id=ours.step_id, sample=ours.sample, challenger_side=side)
+        )
+    key = ReviewKey(
+        format="activitylabels-review-key-v1",
+        review=secrets.token_hex(8),
+        control=control,
+        challenger=challenger,
+        identical=len(shared) - len(differing),
+        items=items,
+    )
+    return {"review": key.review, "cards": cards}, key
+
+
+def _labelled(run: Run, variant: str) -> dict[tuple[str, str, int], Record]:
+    return {
+        (record.case_id, record.step_id, record.sample): record
+        for chain in run.chains[variant].values()
+        for record in chain
+        if record.label is not None
+    }
+
+
+def _batch(step: Step, prompts: Prompts) -> str:
+    return "\n\n".join(filter(None, [prompts.body(_NEUTRAL, step), yaml_text(step.vars)]))

@@ -1,0 +1,28 @@
+# yaml-language-server: $schema=schemas/variants.schema.json
+
+# Named pieces of an instruction, joined with one space.
+sentences:
+  role: You write the one-line header that a chat interface shows above a batch of an agent's tool calls.
+  outcome: Say what the batch found or changed, in the past tense, and never name a tool.
+  failure: If the calls failed, say so.
+  format: Reply with the header alone, in 4 to 9 words, with no Markdown and no closing punctuation.
+
+variants:
+  # To read what production sends at each run, replace `sentences` with source: {file: ../prompts/header.txt}
+  baseline:
+    sentences: [role, outcome, failure, format]
+  # Change one thing at a time. This one is also shown its last three headers.
+  shipping:
+    sentences: [role, outcome, failure, format]
+    history: 3
+
+# Starting values, not measurements: a share of the labels, a count in each sample, or 0 for never.
+thresholds:
+  len: 35%
+  tool-echo: 35%
+  md: 0
+
+# The small local model seldom keeps to a format, so no limit holds it.
+models:
+  local:
+    thresholds: {len: null, tool-echo: null, md: null}
