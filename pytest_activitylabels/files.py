@@ -14,9 +14,7 @@ MAX_DATA_FILE_BYTES = 1024 * MEGABYTE
 
 
 @contextmanager
-def open_text(
-    path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES, newline: str | None = None
-) -> Iterator[TextIO]:
+def open_text(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES, newline: str | None = None) -> Iterator[TextIO]:
     """Open UTF-8 text, with or without a BOM. A fault while reading it becomes an InputError."""
     try:
         if path.stat().st_size > max_bytes:

@@ -53,10 +53,6 @@ def ordered_keys(mapping: dict[str, Any]) -> list[str]:
     """An object's keys: those that look like array indices first and ascending, the rest as inserted."""
 
     def position(key: str) -> int:
-        return (
-            min(int(key), _LARGEST_ARRAY_INDEX + 1)
-            if _ARRAY_INDEX.fullmatch(key)
-            else _LARGEST_ARRAY_INDEX + 1
-        )
+        return min(int(key), _LARGEST_ARRAY_INDEX + 1) if _ARRAY_INDEX.fullmatch(key) else _LARGEST_ARRAY_INDEX + 1
 
     return sorted(mapping, key=position)

@@ -23,21 +23,13 @@ class Project:
 def find_project() -> Project:
     here = Path.cwd()
     folders = [here, *here.parents]
-    files = [
-        path for folder in folders for name in (*_PYTEST_ONLY, *_SHARED) if (path := folder / name).is_file()
-    ]
-    configured = next(
-        ((path.parent, found) for path in files if (found := _pytest_settings(path)) is not None), None
-    )
-    markers = (
-        folder for name in ("pyproject.toml", "setup.py") for folder in folders if (folder / name).is_file()
-    )
+    files = [path for folder in folders for name in (*_PYTEST_ONLY, *_SHARED) if (path := folder / name).is_file()]
+    configured = next(((path.parent, found) for path in files if (found := _pytest_settings(path)) is not None), None)
+    markers = (folder for name in ("pyproject.toml", "setup.py") for folder in folders if (folder / name).is_file())
     root, settings = configured or (next(markers, here), {})
     # Short paths make short messages.
     base = Path() if root == here else root
-    corpus, results = (
-        base / str(settings.get(f"activitylabels_{name}", name)) for name in ("corpus", "results")
-    )
+    corpus, results = (base / str(settings.get(f"activitylabels_{name}", name)) for name in ("corpus", "results"))
     return Project(root, corpus, results)
 
 

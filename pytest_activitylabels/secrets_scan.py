@@ -13,18 +13,22 @@ _VALUE = r"""[^\s"'\\,;&<>(){}\[\]$]"""
 
 # Where a pattern has a group, only that is the secret.
 _PATTERNS = {
-    "private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[\sA-Za-z0-9+/=\\:,]|-(?!----))*(?:-----END [A-Z ]{0,30}-----)?",
-    "API key": _START
-    + r"(?:[sp]k-(?:ant|proj|lf|or|svcacct|admin)-[\w-]{8,}|sk-(?=[\w-]{0,40}[A-Z\d])[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}"
+    "private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----"
+    r"(?:[\sA-Za-z0-9+/=\\:,]|-(?!----))*(?:-----END [A-Z ]{0,30}-----)?",
+    "API key": _START + r"(?:[sp]k-(?:ant|proj|lf|or|svcacct|admin)-[\w-]{8,}|sk-(?=[\w-]{0,40}[A-Z\d])[\w-]{20,}"
+    r"|[sr]k_(?:live|test)_\w{10,}"
     r"|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,40}\.[\w-]{16,})",
     "access token": _START
     + r"(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}|hf_[A-Za-z\d]{30,}"
     r"|npm_[A-Za-z\d]{30,}|pypi-[\w-]{40,}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*)",
     "webhook": r"hooks\.slack\.com/services/([\w/]{20,})",
     "password in a URL": r"://[^\s/:@]{0,100}:([^\s/\"'$\[][^\s/\"']{0,200})@",
-    "authorization header": r"(?:(?i:bearer)|(?i:authorization)\W{1,6}(?i:basic|token)) ((?=[\w.~+/=-]{0,200}?(?:\d|[a-z][A-Z]))[\w.~+/=-]{8,})",
-    "password": rf"""(?i:passw(?:or)?d|passphrase)(?:=|\\?["']?\s?[:=]\s?\\?["']|: (?={_VALUE}{{0,40}}\d))({_VALUE}{{4,}})""",
-    "secret value": rf"""(?i:{_SECRET_WORDS}(?:[_-]?key)?)\\?["']?\s?[:=]\s?\\?["']?((?={_VALUE}{{0,200}}?\d)(?={_VALUE}{{0,200}}?[A-Za-z]){_VALUE}{{8,}})""",
+    "authorization header": r"(?:(?i:bearer)|(?i:authorization)\W{1,6}(?i:basic|token)) "
+    r"((?=[\w.~+/=-]{0,200}?(?:\d|[a-z][A-Z]))[\w.~+/=-]{8,})",
+    "password": rf"""(?i:passw(?:or)?d|passphrase)(?:=|\\?["']?\s?[:=]\s?\\?["']|: (?={_VALUE}{{0,40}}\d))"""
+    rf"""({_VALUE}{{4,}})""",
+    "secret value": rf"""(?i:{_SECRET_WORDS}(?:[_-]?key)?)\\?["']?\s?[:=]\s?\\?["']?"""
+    rf"""((?={_VALUE}{{0,200}}?\d)(?={_VALUE}{{0,200}}?[A-Za-z]){_VALUE}{{8,}})""",
 }
 _COMPILED = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _PATTERNS.items()}
 
@@ -45,9 +49,7 @@ def masked(text: str, name: str = "") -> tuple[str, list[str]]:
     return text, kinds
 
 
-def strings_in(
-    value: object, location: tuple[str | int, ...] = ()
-) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def strings_in(value: object, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Every key and text in JSON data, with its place."""
     if isinstance(value, str):
         yield location, value

@@ -26,9 +26,7 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Iterable[str]) -> str:
     every = list(names)
-    return ", ".join(every[:_LISTED]) + (
-        f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
-    )
+    return ", ".join(every[:_LISTED]) + (f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else "")
 
 
 def percent(share: float) -> str:

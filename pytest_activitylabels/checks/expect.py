@@ -15,7 +15,7 @@ def broken_expectation(context: LabelContext) -> str | None:
     for mention in context.step.expect.mentions:
         choices = [mention] if isinstance(mention, str) else mention
         if not any(_holds(label, choice) for choice in choices):
-            return f"lacks {'/'.join(choices[:3])}{'/…' if len(choices) > 3 else ''}"
+            return f"lacks {choices[0]}{' or the like' if len(choices) > 1 else ''}"
     return next((f"says {phrase}" for phrase in context.step.expect.avoids if _holds(label, phrase)), None)
 
 

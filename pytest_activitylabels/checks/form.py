@@ -47,9 +47,7 @@ class FormChecks:
 
 
 def _names(tool: str) -> list[str]:
-    return [
-        name for name in (folded(tool), _SERVER.sub("", folded(tool))) if len(name) >= _SHORTEST_TOOL_NAME
-    ]
+    return [name for name in (folded(tool), _SERVER.sub("", folded(tool))) if len(name) >= _SHORTEST_TOOL_NAME]
 
 
 @lru_cache(maxsize=2**14)

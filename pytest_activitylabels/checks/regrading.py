@@ -39,9 +39,7 @@ def adopt(run: Run, today: Mapping[str, Case]) -> bool:
         if any(step.expect != now.expect for step, now in pairs):
             changed = True
             steps = [step.model_copy(update={"expect": now.expect}) for step, now in pairs]
-            run.cases[case_id] = Case.model_construct(
-                id=case_id, notes=stored.notes, marks=stored.marks, steps=steps
-            )
+            run.cases[case_id] = Case.model_construct(id=case_id, notes=stored.notes, marks=stored.marks, steps=steps)
     for record in run.records if exemptions else ():
         record.exempt = exemptions.get(record.case_id, record.exempt)
     return changed

@@ -7,8 +7,7 @@ from itertools import chain
 import regex
 
 _STOP_LIST = (
-    "the a an to of and or with for in on at is are was were be been it its as by from that this both all no "
-    "not via"
+    "the a an to of and or with for in on at is are was were be been it its as by from that this both all no not via"
 )
 _STOP_WORDS = frozenset(_STOP_LIST.split())
 _SUFFIXES = ("ations", "ation", "ence", "ance", "ings", "ing", "ed", "es", "s")

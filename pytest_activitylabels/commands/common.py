@@ -12,16 +12,12 @@ def add_corpus(parser: ArgumentParser) -> None:
 
 
 def add_stored_run(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file", nargs="?", type=Path, metavar="FILE", help="a stored run (default: the newest)"
-    )
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a stored run (default: the newest)")
     add_results(parser)
 
 
 def add_results(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--results", type=Path, metavar="DIR", help="the results folder (default: the project's)"
-    )
+    parser.add_argument("--results", type=Path, metavar="DIR", help="the results folder (default: the project's)")
 
 
 def corpus_folder(arguments: Namespace) -> Path:
@@ -38,6 +34,4 @@ def review_key_path(results: Path, review: str) -> Path:
 
 def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
     if output and any(path and path.resolve() == output.resolve() for path in inputs):
-        raise InputError(
-            f"{output}: this would overwrite another file of the same command; choose another name"
-        )
+        raise InputError(f"{output}: this would overwrite another file of the same command; choose another name")

@@ -35,11 +35,7 @@ def run(arguments: Namespace) -> int:
     print_lines(
         [
             *(line for comparison in gate.comparisons for line in comparison_lines(comparison, in_full=True)),
-            *(
-                Line(f"note: {note}", "yellow")
-                for note in (*today.warnings, interval_caveat(gate.comparisons))
-                if note
-            ),
+            *(Line(f"note: {note}", "yellow") for note in (*today.warnings, interval_caveat(gate.comparisons)) if note),
             *verdict_lines(assessment.errors, evidence=True),
             *gate_lines(gate, evidence=True),
         ]

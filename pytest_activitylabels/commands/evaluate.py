@@ -22,9 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="trajectories or graded results, as JSON or JSON Lines",
     )
-    parser.add_argument(
-        "--output", type=Path, required=True, metavar="FILE", help="the JSON artifact to write"
-    )
+    parser.add_argument("--output", type=Path, required=True, metavar="FILE", help="the JSON artifact to write")
     forms = parser.add_mutually_exclusive_group()
     forms.add_argument(
         "--markdown", type=Path, metavar="FILE", help="also write a report, with the distribution of failures"

@@ -32,9 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     corpus = corpus_folder(arguments)
     capture = read_export(arguments.file, arguments.name)
-    files = list(
-        case_files(capture, arguments.file, corpus, arguments.case, keep_secrets=arguments.keep_secrets)
-    )
+    files = list(case_files(capture, arguments.file, corpus, arguments.case, keep_secrets=arguments.keep_secrets))
     new, notes = _not_yet_imported(files, corpus), list(capture.notes)
     if len(new) < len(files):
         written = {file.path for file in new}

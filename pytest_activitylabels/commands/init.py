@@ -30,8 +30,6 @@ def run(arguments: Namespace) -> int:
         if not (kept := path.exists() or path.is_symlink()):
             write_atomically(path, text, replace=False)
         print_lines([Line(f"{'kept' if kept else 'wrote'} {path}")])
-    elsewhere = (
-        "" if corpus.resolve() == project.corpus.resolve() else f" --corpus {shlex.quote(str(corpus))}"
-    )
+    elsewhere = "" if corpus.resolve() == project.corpus.resolve() else f" --corpus {shlex.quote(str(corpus))}"
     print_lines([Line(f"Next, see the prompts and the cost with: pytest -p activitylabels{elsewhere} --dry")])
     return 0

@@ -27,18 +27,10 @@ def run(arguments: Namespace) -> int:
     faults = sum(bool(record.fault) for record in stored.records)
     if faults or stored.missing_chains or not stored.records:
         lacks = f"{counted(faults, 'error')} and {counted(len(stored.missing_chains), 'missing chain')}"
-        raise InputError(
-            f"{source}: a baseline must be whole, and this run has {lacks}; finish it with --resume"
-        )
-    lines = [
-        Line(
-            f"promoted {source} to {output}: {counted(len(stored.records), 'label')} of {listed(stored.chains)}"
-        )
-    ]
+        raise InputError(f"{source}: a baseline must be whole, and this run has {lacks}; finish it with --resume")
+    lines = [Line(f"promoted {source} to {output}: {counted(len(stored.records), 'label')} of {listed(stored.chains)}")]
     if stored.manifest and stored.manifest.cases_left_out:
-        lines.append(
-            Line(f"note: it leaves out {listed(stored.manifest.cases_left_out)}, which will not be gated")
-        )
+        lines.append(Line(f"note: it leaves out {listed(stored.manifest.cases_left_out)}, which will not be gated"))
     save_run(stored, output, as_baseline=True)
     command = [
         "--variants",

@@ -50,9 +50,7 @@ def run(arguments: Namespace) -> int:
 def _two_variants(stored: Run, typed: str | None) -> tuple[str, str]:
     names = [name.strip() for name in typed.split(",")] if typed else list(stored.chains)
     if unknown := [name for name in names if name not in stored.chains]:
-        raise InputError(
-            f"--variants: unknown name {unknown[0]!r}; {did_you_mean(unknown[0], stored.chains)}"
-        )
+        raise InputError(f"--variants: unknown name {unknown[0]!r}; {did_you_mean(unknown[0], stored.chains)}")
     if len(names) != 2 or names[0] == names[1]:
         raise InputError(f"--variants: name two of {listed(stored.chains)}")
     if not typed and stored.manifest and stored.manifest.control == names[1]:

@@ -19,9 +19,7 @@ from .common import add_results, results_folder, review_key_path
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("votes", nargs="+", type=Path, metavar="VOTES", help="a votes file for each reviewer")
-    parser.add_argument(
-        "--key", type=Path, metavar="FILE", help="the review's key (default: found by its id)"
-    )
+    parser.add_argument("--key", type=Path, metavar="FILE", help="the review's key (default: found by its id)")
     add_results(parser)
 
 

@@ -37,16 +37,12 @@ def load_today(arguments: Namespace, *runs: Run) -> Today:
 
         checks = load_project_checks(folder)
     gone = [flag for flag in stored if flag not in checks]
-    warnings = (
-        [f"No conftest supplies these checks any more, so they are left out: {listed(gone)}."] if gone else []
-    )
+    warnings = [f"No conftest supplies these checks any more, so they are left out: {listed(gone)}."] if gone else []
     if arguments.corpus or folder.exists():
         corpus = load_corpus(folder, checks)
         return Today(folder, corpus.config, corpus.cases, Grader(corpus.config.checks, checks), warnings)
     manifest = runs[-1].manifest
-    config = VariantsFile.model_construct(
-        variants={}, checks=manifest.checks if manifest else CheckSettings()
-    )
+    config = VariantsFile.model_construct(variants={}, checks=manifest.checks if manifest else CheckSettings())
     return Today(folder, config, {}, Grader(config.checks, checks), warnings)
 
 
@@ -56,8 +52,5 @@ def _a_conftest_adds_checks(corpus: Path) -> bool:
     folders = [root, Path.cwd(), cases, *cases.parents, *root.glob("test*")]
     conftests = (folder / "conftest.py" for folder in folders)
     return any(
-        word in path.read_bytes()
-        for path in conftests
-        if path.is_file()
-        for word in (_CHECKS_HOOK, b"pytest_plugins")
+        word in path.read_bytes() for path in conftests if path.is_file() for word in (_CHECKS_HOOK, b"pytest_plugins")
     )

@@ -52,9 +52,7 @@ class Step(Strict):
     def _has_one_source(self) -> Self:
         built = bool(self.intent or self.reasoning or self.calls or self.vars)
         if built and self.verbatim:
-            raise ValueError(
-                "a `verbatim` step is the whole prompt: it takes no intent, reasoning, calls or vars"
-            )
+            raise ValueError("a `verbatim` step is the whole prompt: it takes no intent, reasoning, calls or vars")
         if not built and not self.verbatim:
             raise ValueError("a step needs `calls`, `intent`, `reasoning`, `vars` or `verbatim`")
         return self
@@ -74,17 +72,13 @@ def _check_mark(mark: Any) -> Any:
     return mark
 
 
-Mark = Annotated[
-    str | dict[str, Any], PlainValidator(_check_mark, json_schema_input_type=str | dict[str, Any])
-]
+Mark = Annotated[str | dict[str, Any], PlainValidator(_check_mark, json_schema_input_type=str | dict[str, Any])]
 
 
 class Case(Strict):
     id: Name = Field("", description="Default: the file's stem.")
     notes: Text | None = Field(None, description="What this case is for.")
-    marks: list[Mark] = Field(
-        [], description="pytest markers: flaky, {xfail: reason}, {skip: reason} or your own."
-    )
+    marks: list[Mark] = Field([], description="pytest markers: flaky, {xfail: reason}, {skip: reason} or your own.")
     steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
 
     @cached_property
@@ -94,9 +88,7 @@ class Case(Strict):
     @property
     def named_marks(self) -> dict[str, Any]:
         """Each mark's name, and its argument or None."""
-        return dict(
-            (mark, None) if isinstance(mark, str) else next(iter(mark.items())) for mark in self.marks
-        )
+        return dict((mark, None) if isinstance(mark, str) else next(iter(mark.items())) for mark in self.marks)
 
     @cached_property
     def exemption(self) -> str | None:

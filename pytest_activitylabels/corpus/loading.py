@@ -107,9 +107,7 @@ def case_paths(folder: Path) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if name[0] != ".")
-        paths += (
-            Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(CASE_SUFFIXES)
-        )
+        paths += (Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(CASE_SUFFIXES))
     return sorted(paths, key=lambda path: path.parts)
 
 
@@ -132,9 +130,7 @@ def case_from(document: Document) -> Case:
         data.setdefault("id", normal_name(os.fsencode(document.path.stem).decode(errors="replace")))
         if isinstance(steps := data.get("steps"), list):
             data["steps"] = [
-                {"id": data["id"] if len(steps) == 1 else str(position), **step}
-                if isinstance(step, dict)
-                else step
+                {"id": data["id"] if len(steps) == 1 else str(position), **step} if isinstance(step, dict) else step
                 for position, step in enumerate(steps, start=1)
             ]
     case = validate(document, _case_adapter())

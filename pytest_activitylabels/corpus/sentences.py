@@ -3,9 +3,7 @@
 import difflib
 import re
 
-_SENTENCE_BREAK = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)"
-)
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)")
 
 
 def assemble(text: str, table: dict[str, str]) -> dict[str, str] | None:
@@ -31,9 +29,6 @@ def split_sentences(text: str) -> dict[str, str]:
 def drift(text: str, composed: list[str]) -> list[str]:
     """How `text` differs from the nearest composed instruction, as lines of a diff."""
     ours = list(split_sentences(text).values())
-    diffs = (
-        [line for line in difflib.unified_diff(list(split_sentences(other).values()), ours, n=0)][2:]
-        for other in composed
-    )
+    diffs = (list(difflib.unified_diff(list(split_sentences(other).values()), ours, n=0))[2:] for other in composed)
     changed = min(([f"{line[0]} {line[1:]!r}" for line in diff if line[0] != "@"] for diff in diffs), key=len)
     return changed or ["only the white space between sentences differs"]

@@ -33,9 +33,7 @@ def read_source(source: Source, corpus: Path) -> str:
         override = os.environ.get("LABEL_EVAL_DIST")
         text = _node_export(Path(override) if override else corpus / str(source.node), str(source.export))
     if not isinstance(text, str) or not text.strip():
-        found = (
-            "blank" if isinstance(text, str) else "missing" if text is None else f"a {type(text).__name__}"
-        )
+        found = "blank" if isinstance(text, str) else "missing" if text is None else f"a {type(text).__name__}"
         raise InputError(f"{source.file or source.python or source.export} is {found}, not an instruction")
     return text
 

@@ -21,9 +21,7 @@ def _check_limit(limit: Any) -> str | int | None:
     if isinstance(limit, float | str) and re.fullmatch(r"0?[.,][0-9]+", str(limit)):
         percent = float(str(limit).replace(",", ".")) * 100
         raise ValueError(f"{limit} may mean a share or a count: write {percent:g}% or a whole number")
-    raise ValueError(
-        f"must be a share up to 100% (as in 20%), a whole count, or null for none (found {limit!r})"
-    )
+    raise ValueError(f"must be a share up to 100% (as in 20%), a whole count, or null for none (found {limit!r})")
 
 
 Limit = Annotated[

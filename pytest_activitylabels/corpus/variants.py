@@ -14,9 +14,7 @@ def _check_history(history: Any) -> Any:
     return history
 
 
-History = Annotated[
-    int | Literal["all"], PlainValidator(_check_history, json_schema_input_type=int | Literal["all"])
-]
+History = Annotated[int | Literal["all"], PlainValidator(_check_history, json_schema_input_type=int | Literal["all"])]
 
 
 class Framing(Strict):

@@ -13,9 +13,7 @@ from .variants import RequestSettings
 class Source(Strict):
     file: FilledText | None = None
     python: str | None = Field(None, pattern=r"^[\w.]+:[\w.]+$", description="package.module:NAME")
-    node: FilledText | None = Field(
-        None, description="A built JavaScript module; LABEL_EVAL_DIST overrides it."
-    )
+    node: FilledText | None = Field(None, description="A built JavaScript module; LABEL_EVAL_DIST overrides it.")
     export: FilledText | None = None
 
     @model_validator(mode="after")
@@ -68,9 +66,7 @@ class ModelEntry(Strict):
 
 class VariantsFile(Strict):
     sentences: dict[Name, FilledText] = Field({}, description="Named pieces, joined with one space.")
-    thresholds: Thresholds = Field(
-        {}, description="For every variant; a variant's own entries override these."
-    )
+    thresholds: Thresholds = Field({}, description="For every variant; a variant's own entries override these.")
     variants: dict[Name, VariantEntry] = Field(min_length=1)
     models: dict[str, ModelEntry] = Field({}, description="Entries that override all others on that model.")
     checks: CheckSettings = Field(default_factory=CheckSettings)
@@ -85,7 +81,5 @@ class VariantsFile(Strict):
     def thresholds_for(self, variant: str, model: str) -> dict[str, str | int]:
         limits = self.thresholds | (self.variants[variant].thresholds if variant in self.variants else {})
         for entry in self.model_entries(model):
-            limits |= entry.thresholds | (
-                entry.variants[variant].thresholds if variant in entry.variants else {}
-            )
+            limits |= entry.thresholds | (entry.variants[variant].thresholds if variant in entry.variants else {})
         return {flag: limit for flag, limit in limits.items() if limit is not None}

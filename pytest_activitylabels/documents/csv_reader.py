@@ -29,9 +29,7 @@ def read_csv(path: Path, *, required_column: str) -> Iterator[Document]:
                 if any(map(str.strip, row)):
                     if len(row) < len(names) or any(row[len(names) :]):
                         raise csv.Error(f"{len(row)} cells under {len(names)} column names")
-                    yield _row(
-                        path, line, {name: cell for name, cell in zip(names, row, strict=False) if cell}
-                    )
+                    yield _row(path, line, {name: cell for name, cell in zip(names, row, strict=False) if cell})
                 line = header_line + rows.line_num + 1
         except csv.Error as error:
             raise InputError(f"{path}:{line}: not valid CSV: {error}") from None

@@ -40,9 +40,7 @@ class Document:
 
 def field_path(location: Location) -> str:
     """As in `steps[0].calls`."""
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(
-        "."
-    )
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
 
 
 def nearest_line(lines: dict[Location, int], location: Location) -> int:

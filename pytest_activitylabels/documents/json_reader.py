@@ -62,9 +62,7 @@ def parse_json(text: str, path: Path, *, first_line: int = 1) -> Document:
         cause, line, column = position.groups() if position else (str(error), "1", "1")
         if cause.startswith("recursion limit"):
             cause = "nested deeper than the limit of 200 levels"
-        raise InputError(
-            f"{path}:{first_line + int(line) - 1}: not valid JSON: {cause} (column {column})"
-        ) from None
+        raise InputError(f"{path}:{first_line + int(line) - 1}: not valid JSON: {cause} (column {column})") from None
     if "\n" not in text:
         return Document(path, data, lambda _: first_line)
     lines = _LineFinder(text)

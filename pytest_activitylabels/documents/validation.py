@@ -97,7 +97,5 @@ def _keys_at(schema: dict[str, Any], location: Location) -> list[str]:
     nodes = forms(schema)
     for part in location:
         other = "items" if isinstance(part, int) else "additionalProperties"
-        nodes = [
-            form for node in nodes for form in forms(node.get("properties", {}).get(part, node.get(other)))
-        ]
+        nodes = [form for node in nodes for form in forms(node.get("properties", {}).get(part, node.get(other)))]
     return [key for node in nodes for key in node.get("properties", {})]

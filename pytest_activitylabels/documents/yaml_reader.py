@@ -1,6 +1,7 @@
 """YAML as JSON's kinds of value, in which a scalar keeps the text that was typed."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class _Reader:
     def __init__(self, text: str, path: Path) -> None:
         self.lines: dict[Location, int] = {}
         self._path = path
-        self._events = yaml.parse(text, Loader=_LOADER)
+        self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._weight = 0
         self._weight_from_aliases = 0
@@ -74,9 +75,7 @@ class _Reader:
         if len(location) > MAX_DEPTH:
             raise self._error(event, (), f"nested deeper than the limit of {MAX_DEPTH} levels")
         if event.tag and event.tag not in _TEXT_TAGS:
-            raise self._error(
-                event, location, f"the tag {event.tag} is not supported; quote text that starts with !"
-            )
+            raise self._error(event, location, f"the tag {event.tag} is not supported; quote text that starts with !")
         weight_before = self._weight
         self._weight += _VALUE_WEIGHT
         if isinstance(event, yaml.ScalarEvent):
@@ -96,12 +95,13 @@ class _Reader:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(key, location, "a key must be text; quote text that starts with { or [")
             place = (*location, key.value)
             if key.value in own:
                 raise self._error(key, place, f"duplicate key, first on line {self.lines[place]}")
-            self.lines[place] = key.start_mark.line + 1
+            self.lines[place] = line
             self._weight += len(key.value)
             value = self._value(next(self._events), place)
             if key.value != "<<" or key.style:
@@ -122,9 +122,7 @@ class _Reader:
         self._weight += weight
         self._weight_from_aliases += weight
         if self._weight_from_aliases > MAX_CORPUS_FILE_BYTES:
-            raise self._error(
-                event, (), f"aliases expand past the limit of {MAX_CORPUS_FILE_BYTES // MEGABYTE} MB"
-            )
+            raise self._error(event, (), f"aliases expand past the limit of {MAX_CORPUS_FILE_BYTES // MEGABYTE} MB")
         return value
 
     def _error(self, event: Any, location: Location, cause: str) -> InputError:

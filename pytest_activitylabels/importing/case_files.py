@@ -59,9 +59,7 @@ def case_files(
             yield CaseFile(path, text, case_from(document), secrets)
 
 
-def _parts(
-    steps: list[StepData], export: Path, keep_secrets: bool
-) -> Iterator[list[tuple[str, list[Finding]]]]:
+def _parts(steps: list[StepData], export: Path, keep_secrets: bool) -> Iterator[list[tuple[str, list[Finding]]]]:
     """Each step's YAML and secrets. A chain too long for one case goes on in another."""
     part: list[tuple[str, list[Finding]]] = []
     size, ids = 0, set[str]()

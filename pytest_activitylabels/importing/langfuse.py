@@ -60,9 +60,7 @@ def _start_time(entry: Entry) -> datetime:
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
-        raise entry.error(
-            f"the start time must be as in 2026-08-01T09:30:00Z (found {text[:60]!r})"
-        ) from None
+        raise entry.error(f"the start time must be as in 2026-08-01T09:30:00Z (found {text[:60]!r})") from None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
@@ -91,6 +89,4 @@ def _said_by(role: str, value: Any) -> str | None:
 
 
 def _holds_messages(value: Any) -> bool:
-    return any(
-        isinstance(it, dict) and "role" in it for it in (value if isinstance(value, list) else [value])
-    )
+    return any(isinstance(it, dict) and "role" in it for it in (value if isinstance(value, list) else [value]))

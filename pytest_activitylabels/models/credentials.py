@@ -69,9 +69,7 @@ class Credentials:
                 user, password = login.groups("")
                 header = base64.b64encode(unquote(f"{user}:{password}").encode()).decode()
                 secrets |= {password or user, unquote(password or user), header}
-        forms = {
-            form for text in secrets for form in (text, quote(text, safe=""), json.dumps(text)[1:-1]) if form
-        }
+        forms = {form for text in secrets for form in (text, quote(text, safe=""), json.dumps(text)[1:-1]) if form}
         longest_first = sorted(forms, key=len, reverse=True)
         long = [re.escape(form) for form in longest_first if len(form) >= _SHORTEST_SECRET_IN_A_LABEL]
         short = [rf"(?<![^\W_]){re.escape(form)}(?![^\W_])" for form in longest_first[len(long) :]]
@@ -82,11 +80,6 @@ class Credentials:
 def _is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        return (
-            parts.scheme in ("http", "https")
-            and bool(parts.hostname)
-            and parts.port != 0
-            and url.isprintable()
-        )
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
     except ValueError:
         return False

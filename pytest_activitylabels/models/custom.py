@@ -25,9 +25,7 @@ class FunctionModel:
         if inspect.isawaitable(answer):
             answer = await answer
         if not isinstance(answer, str | Reply):
-            raise RequestFailed(
-                f"the project's model must return text or a Reply, not {type(answer).__name__}"
-            )
+            raise RequestFailed(f"the project's model must return text or a Reply, not {type(answer).__name__}")
         return Reply(answer) if isinstance(answer, str) else answer
 
     async def aclose(self) -> None:
@@ -43,9 +41,7 @@ class FunctionModel:
                 result.set_result(self._function(request))
             except RequestFailed as failure:
                 result.set_exception(failure)
-            except (
-                BaseException
-            ) as error:  # A future cannot carry StopIteration, and SystemExit ends the loop.
+            except BaseException as error:  # A future cannot carry StopIteration, and SystemExit ends the loop.
                 result.set_exception(RequestFailed(f"{type(error).__name__}: {error}", maybe_billed=True))
 
         threading.Thread(target=call, daemon=True).start()

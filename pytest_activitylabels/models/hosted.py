@@ -58,9 +58,7 @@ class HostedModel(ABC):
         try:
             response = await self._client.post(self.path, cast_to=httpx2.Response, content=content)
         except self._sdk.APIStatusError as error:
-            raise self._status_failure(
-                error.response.status_code, error.response.headers, error.body
-            ) from None
+            raise self._status_failure(error.response.status_code, error.response.headers, error.body) from None
         except self._sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             detail = str(cause) or type(cause).__name__
@@ -83,7 +81,9 @@ class HostedModel(ABC):
 
     def _status_failure(self, status: int, headers: Mapping[str, str], body: Any) -> RequestFailed:
         error = body.get("error", body) if isinstance(body, dict) else body
-        message = f"HTTP {status}: {(error.get('message', error) if isinstance(error, dict) else error) or 'no details'}"
+        message = (
+            f"HTTP {status}: {(error.get('message', error) if isinstance(error, dict) else error) or 'no details'}"
+        )
         if status in _FATAL_CAUSES:
             return ModelUnavailable(f"{self._name}: {_FATAL_CAUSES[status]} ({message})")
         if any(sign in str(body) for sign in _OUT_OF_CREDIT):

@@ -72,8 +72,6 @@ class OpenAIModel(HostedModel):
             input_tokens=None if usage.prompt_tokens is None else max(usage.prompt_tokens - cached, 0),
             output_tokens=usage.completion_tokens,
             cache_read_tokens=cached,
-            stop_reason="refusal"
-            if choice.message.refusal
-            else _STOP_REASONS.get(choice.finish_reason, "end"),
+            stop_reason="refusal" if choice.message.refusal else _STOP_REASONS.get(choice.finish_reason, "end"),
             model=completion.model,
         )

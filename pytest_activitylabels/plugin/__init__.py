@@ -51,9 +51,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | pytest.ExitCode | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", "flaky: the case is reported, but counts toward no threshold or regression"
-    )
+    config.addinivalue_line("markers", "flaky: the case is reported, but counts toward no threshold or regression")
 
 
 @pytest.hookimpl(tryfirst=True)

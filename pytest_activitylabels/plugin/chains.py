@@ -34,9 +34,7 @@ class Sweep(Protocol):
 
 
 class ChainItem(DataItem):
-    def __init__(
-        self, *, key: tuple[str, str, int], run: Callable[["ChainItem"], None], **settings: Any
-    ) -> None:
+    def __init__(self, *, key: tuple[str, str, int], run: Callable[["ChainItem"], None], **settings: Any) -> None:
         super().__init__(**settings)
         self.variant, self.case_id, self.sample = key
         self._run = run
@@ -59,9 +57,7 @@ class Chains:
         self._offered_plan = False
         corpus = corpus_folder(config, config.option)
         files = {corpus / case["file"]: (case["nodeid"], partial(self._items, case)) for case in layout}
-        config.pluginmanager.register(
-            Collection(config, corpus / "cases", dict(files)), "activitylabels-collection"
-        )
+        config.pluginmanager.register(Collection(config, corpus / "cases", dict(files)), "activitylabels-collection")
 
     def _items(self, case: CaseLayout, file: pytest.File) -> Iterator[pytest.Item]:
         for name, argument in case["marks"].items():
@@ -75,9 +71,7 @@ class Chains:
         if not self._offered_plan:
             self._offered_plan = True
             option = item.config.option
-            stepwise = bool(getattr(option, "stepwise", False)) + bool(
-                getattr(option, "stepwise_skip", False)
-            )
+            stepwise = bool(getattr(option, "stepwise", False)) + bool(getattr(option, "stepwise_skip", False))
             self._sweep.start(plan_of(item.session), option.maxfail or stepwise)
         finished, failure = self._sweep.outcome(item.planned())
         if not finished:
@@ -90,9 +84,7 @@ def plan_of(session: pytest.Session) -> "list[PlannedChain]":
     """The chains of the items that will run, since only those may spend."""
     hooks = session.config.hook.pytest_runtest_setup.get_hookimpls()
     skipping = [hook for hook in hooks if _is_a_conftest_that_may_skip(hook)]
-    return [
-        item.planned() for item in session.items if isinstance(item, ChainItem) and _will_run(item, skipping)
-    ]
+    return [item.planned() for item in session.items if isinstance(item, ChainItem) and _will_run(item, skipping)]
 
 
 def _will_run(item: ChainItem, skipping_hooks: list[Any]) -> bool:

@@ -17,9 +17,7 @@ class Failure(Exception):
 
 class DataItem(pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return (
-            str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo, style)
-        )
+        return str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -50,11 +48,7 @@ class Collection:
         if collection_path in self._folders:
             # `norecursedirs` would silently drop a folder of cases named build or dist.
             return False if any(map(collection_path.match, config.getini("norecursedirs"))) else None
-        if (
-            self._exclusive
-            and collection_path.is_relative_to(self._root)
-            and collection_path not in self._files
-        ):
+        if self._exclusive and collection_path.is_relative_to(self._root) and collection_path not in self._files:
             return True
         return None
 

@@ -84,21 +84,13 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self) -> None:
-        if (
-            self._sweep
-            and self._model_ready.is_set()
-            and (self._session.shouldfail or self._session.shouldstop)
-        ):
+        if self._sweep and self._model_ready.is_set() and (self._session.shouldfail or self._session.shouldstop):
             self._sweep.engine.stop()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         # Ctrl-C or pytest.exit on a worker ends the run, but xdist first waits for the others' items.
-        if (
-            self._sweep
-            and self._model_ready.is_set()
-            and getattr(node, "workeroutput", {}).get("exitstatus") == 2
-        ):
+        if self._sweep and self._model_ready.is_set() and getattr(node, "workeroutput", {}).get("exitstatus") == 2:
             self._sweep.engine.stop()
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -147,9 +139,7 @@ class Controller:
             self._summary.append(Line("To ask only for what is missing, run again with --resume.", "yellow"))
         self._summary += [Line(shown(config, f"wrote {path}")) for path in written]
         if not interrupted:
-            report_failures(
-                session, failures, node_id(config, options.corpus / "variants.yaml", options.corpus.parent)
-            )
+            report_failures(session, failures, node_id(config, options.corpus / "variants.yaml", options.corpus.parent))
 
 
 def _sweep_options(config: pytest.Config) -> SweepOptions:
@@ -162,9 +152,7 @@ def _sweep_options(config: pytest.Config) -> SweepOptions:
         raise InputError("--min-pass-rate needs --trajectories; a sweep's thresholds are in variants.yaml")
     as_typed = ("variants", "cases", "samples", "model", "ablate", "control", "max_cost", "concurrency")
     files: dict[str, Any] = {
-        name: str(absolute(config.invocation_params.dir, given[name]))
-        for name in ("against", "reuse")
-        if given[name]
+        name: str(absolute(config.invocation_params.dir, given[name])) for name in ("against", "reuse") if given[name]
     }
     return SweepOptions(
         corpus=corpus_folder(config, config.option),
@@ -177,9 +165,7 @@ def _sweep_options(config: pytest.Config) -> SweepOptions:
 def _layout(config: pytest.Config, selection: Selection, resumed: "Journal | None") -> list[CaseLayout]:
     """A resumed run keeps to its plan, which -k or --lf may have narrowed."""
     corpus = selection.corpus
-    chains = [
-        (variant, sample) for variant in selection.variants for sample in range(1, selection.samples + 1)
-    ]
+    chains = [(variant, sample) for variant in selection.variants for sample in range(1, selection.samples + 1)]
     planned = set(resumed.plan) if resumed else None
     return [
         {
@@ -187,9 +173,7 @@ def _layout(config: pytest.Config, selection: Selection, resumed: "Journal | Non
             "file": corpus.case_files[case_id].relative_to(corpus.folder).as_posix(),
             "nodeid": node_id(config, corpus.case_files[case_id], corpus.folder.parent),
             "marks": case.named_marks,
-            "chains": chains
-            if planned is None
-            else [it for it in chains if (it[0], case_id, it[1]) in planned],
+            "chains": chains if planned is None else [it for it in chains if (it[0], case_id, it[1]) in planned],
         }
         for case_id, case in selection.cases.items()
     ]

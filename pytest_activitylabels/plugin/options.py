@@ -80,9 +80,7 @@ def corpus_folder(config: pytest.Config, given: argparse.Namespace) -> Path:
 
 
 def results_folder(config: pytest.Config) -> Path:
-    return absolute(
-        config.rootpath, config.option.activitylabels_results or config.getini("activitylabels_results")
-    )
+    return absolute(config.rootpath, config.option.activitylabels_results or config.getini("activitylabels_results"))
 
 
 def path_arguments(config: pytest.Config) -> list[Path]:

@@ -21,9 +21,7 @@ def project_checks(config: pytest.Config) -> "dict[str, Check]":
             raise InputError("pytest_activitylabels_checks must return a mapping of flag names to functions")
         for flag, check in added.items():
             if not isinstance(flag, str) or not re.fullmatch(r"\w[\w-]*", flag):
-                raise InputError(
-                    f"pytest_activitylabels_checks: {flag!r} is not a name of letters, digits, - and _"
-                )
+                raise InputError(f"pytest_activitylabels_checks: {flag!r} is not a name of letters, digits, - and _")
             if flag in (*BUILT_IN_FLAGS, "overlap", *checks):
                 raise InputError(f"pytest_activitylabels_checks: the name {flag!r} is taken")
             checks[flag] = check

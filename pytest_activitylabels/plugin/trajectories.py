@@ -62,9 +62,7 @@ class _Controller:
 
         option = config.option
         if misplaced := [name for name in _SWEEP_OPTIONS if getattr(option, f"activitylabels_{name}")]:
-            raise InputError(
-                f"--{misplaced[0]} is for a sweep, and cannot go with --trajectories; select runs with -k"
-            )
+            raise InputError(f"--{misplaced[0]} is for a sweep, and cannot go with --trajectories; select runs with -k")
         self._config = config
         self._limits = pass_rate_limits(
             [*config.getini("activitylabels_min_pass_rate"), *(option.activitylabels_min_pass_rate or ())]
@@ -72,9 +70,7 @@ class _Controller:
         self._experiment = load_experiment(path, keep_runs=False)
         against = option.activitylabels_against
         self._stored = (
-            load_experiment(absolute(config.invocation_params.dir, against), keep_runs=False)
-            if against
-            else None
+            load_experiment(absolute(config.invocation_params.dir, against), keep_runs=False) if against else None
         )
         self._ran: set[object] = set()
         self._summary: list[Line] = []

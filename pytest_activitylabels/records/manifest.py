@@ -75,9 +75,7 @@ def git_state(folder: Path) -> Git:
         ).stdout
 
     try:
-        changed = git("status", "--porcelain", "--untracked-files=no") or git(
-            "status", "--porcelain", "--", "."
-        )
+        changed = git("status", "--porcelain", "--untracked-files=no") or git("status", "--porcelain", "--", ".")
         return Git(commit=git("rev-parse", "HEAD").decode().strip(), dirty=bool(changed))
     except (OSError, subprocess.SubprocessError):
         return Git()

@@ -26,9 +26,7 @@ class Run:
         """Each variant's chains, by case and sample."""
         chains: dict[str, dict[tuple[str, int], list[Record]]] = {}
         for record in self.records:
-            chains.setdefault(record.variant, {}).setdefault((record.case_id, record.sample), []).append(
-                record
-            )
+            chains.setdefault(record.variant, {}).setdefault((record.case_id, record.sample), []).append(record)
         return chains
 
     @property

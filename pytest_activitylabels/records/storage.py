@@ -44,9 +44,7 @@ def time_as_name() -> str:
 def newest_run(results: Path) -> Path:
     if stored := [path for path in results.glob("*.json") if _TIME_FIRST.match(path.name)]:
         return max(stored)
-    raise InputError(
-        f"{results}: no stored run here; run a sweep with `pytest -p activitylabels`, or name a file"
-    )
+    raise InputError(f"{results}: no stored run here; run a sweep with `pytest -p activitylabels`, or name a file")
 
 
 def load_run(path: Path) -> Run:

@@ -36,8 +36,7 @@ def render_html(assessment: Assessment) -> str:
             effect_text=effect_text,
             axis_of=_axis_of,
             openers_shown=_OPENERS_SHOWN,
-            data=_page_data(assessment, cases)
-            | {"rules": {it: rule_of(it, assessment.config.checks) for it in flags}},
+            data=_page_data(assessment, cases) | {"rules": {it: rule_of(it, assessment.config.checks) for it in flags}},
         )
     )
 
@@ -107,11 +106,7 @@ class _PromptTable:
         if variant and step:
             with suppress(InputError):  # A template that failed, which the record says already.
                 text, body = self._prompts.text(variant, step, previous), self._prompts.body(variant, step)
-                parts = (
-                    [*text.removesuffix(body).splitlines(keepends=True), body]
-                    if text.endswith(body)
-                    else [text]
-                )
+                parts = [*text.removesuffix(body).splitlines(keepends=True), body] if text.endswith(body) else [text]
                 pieces = [self.texts.setdefault(part, len(self.texts)) for part in parts]
         if record.enters_history:
             previous.append(str(record.label))

@@ -43,9 +43,7 @@ def case_tables(run: Run, most_labels: int) -> tuple[list[CaseTable], str]:
         shown += len(records)
         rows: dict[tuple[int, str], Row] = {}
         for it in records:
-            rows.setdefault((it.sample, it.step_id), Row(it.step_id, it.sample, it.production)).cells[
-                it.variant
-            ] = it
+            rows.setdefault((it.sample, it.step_id), Row(it.step_id, it.sample, it.production)).cells[it.variant] = it
         notes = run.cases[case_id].notes if case_id in run.cases else None
         tables.append(CaseTable(case_id, notes, sorted(rows.values(), key=lambda row: row.sample)))
     cut = f"These tables show {shown:,} of {len(run.records):,} labels; the JSON record has them all."
@@ -57,9 +55,7 @@ def headline(assessment: Assessment) -> str:
     labels, reused = sum(tally.labels for tally in tallies), sum(tally.reused for tally in tallies)
     cost = f"cost {dollars(run.dollars(run.records))}"
     if reused:
-        cost += (
-            f", of which {dollars(run.dollars([record for record in run.records if not record.reused]))} new"
-        )
+        cost += f", of which {dollars(run.dollars([record for record in run.records if not record.reused]))} new"
     return " · ".join(
         [
             run.model,
@@ -85,9 +81,7 @@ def provenance(run: Run) -> str:
 
 
 def raised_flags(assessment: Assessment) -> list[str]:
-    return [
-        flag for flag in assessment.flags if any(tally.flags[flag] for tally in assessment.tallies.values())
-    ]
+    return [flag for flag in assessment.flags if any(tally.flags[flag] for tally in assessment.tallies.values())]
 
 
 def variant_table(assessment: Assessment) -> list[list[str]]:

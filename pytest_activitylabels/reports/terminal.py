@@ -57,8 +57,10 @@ def comparison_lines(comparison: Comparison, *, in_full: bool = False) -> Iterat
     if in_full:
         outcomes, old, new = comparison.outcomes, comparison.old, comparison.new
         details += [
-            f"fail→pass {outcomes.fail_to_pass:,}, pass→fail {outcomes.pass_to_fail:,}, McNemar p = {p_value(outcomes.mcnemar_p)}",
-            f"openers {len(old.openers):,} → {len(new.openers):,}, tokens a label {old.tokens_per_label:,.0f} → {new.tokens_per_label:,.0f}",
+            f"fail→pass {outcomes.fail_to_pass:,}, pass→fail {outcomes.pass_to_fail:,}, "
+            f"McNemar p = {p_value(outcomes.mcnemar_p)}",
+            f"openers {len(old.openers):,} → {len(new.openers):,}, "
+            f"tokens a label {old.tokens_per_label:,.0f} → {new.tokens_per_label:,.0f}",
         ]
         if comparison.factors:
             details += [*comparison.factors.changes, comparison.factors.warning]
@@ -67,7 +69,8 @@ def comparison_lines(comparison: Comparison, *, in_full: bool = False) -> Iterat
 
 def _ablation_lines(ablation: Ablation) -> Iterator[Line]:
     yield Line(
-        f"ablation of {ablation.variant}: change in flags per 100 labels (p corrected for {len(ablation.comparisons)} comparisons)",
+        f"ablation of {ablation.variant}: change in flags per 100 labels "
+        f"(p corrected for {len(ablation.comparisons)} comparisons)",
         "bold",
     )
     rows = [[it.name, effect_text(it.dropped), effect_text(it.moved_last)] for it in ablation.sentences]

@@ -27,9 +27,7 @@ def experiment_markdown(
 ) -> str:
     from .rendering import markdown_environment
 
-    primary = Counter[tuple[str, str]](
-        (result.condition, result.failure_type) for result in experiment.results
-    )
+    primary = Counter[tuple[str, str]]((result.condition, result.failure_type) for result in experiment.results)
     failures = [
         [
             code,
@@ -74,5 +72,6 @@ def _paired(comparison: ConditionComparison) -> str:
     outcomes, interval = comparison.outcomes, comparison.interval
     return (
         f"Change in points, with its {percent(interval.confidence)} interval: {interval.in_points}; "
-        f"fail→pass {outcomes.fail_to_pass:,}, pass→fail {outcomes.pass_to_fail:,}, McNemar p = {p_value(outcomes.mcnemar_p)}"
+        f"fail→pass {outcomes.fail_to_pass:,}, pass→fail {outcomes.pass_to_fail:,}, "
+        f"McNemar p = {p_value(outcomes.mcnemar_p)}"
     )

@@ -4,7 +4,7 @@ import secrets
 from typing import Any
 
 from ..corpus.cases import Step
-from ..corpus.variants import Variant
+from ..corpus.variants import Framing, Variant
 from ..documents.yaml_writer import yaml_text
 from ..errors import InputError
 from ..prompt import Prompts
@@ -13,7 +13,7 @@ from ..records.run import Run
 from .votes import KeyItem, ReviewKey
 
 # A variant's own framing, template or history would give it away.
-_NEUTRAL = Variant(name="", instruction="", framing={"cue": ""})
+_NEUTRAL = Variant(name="", instruction="", framing=Framing(cue=""))
 
 
 def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dict[str, Any], ReviewKey]:
@@ -33,9 +33,7 @@ def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dic
         step = run.cases[ours.case_id].steps_by_id[ours.step_id]
         cards.append({"batch": _batch(step, prompts), "left": left.label, "right": right.label})
         side = "left" if left is theirs else "right"
-        items.append(
-            KeyItem(case_id=ours.case_id, step_id=ours.step_id, sample=ours.sample, challenger_side=side)
-        )
+        items.append(KeyItem(case_id=ours.case_id, step_id=ours.step_id, sample=ours.sample, challenger_side=side))
     key = ReviewKey(
         format="activitylabels-review-key-v1",
         review=secrets.token_hex(8),

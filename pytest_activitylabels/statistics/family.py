@@ -36,16 +36,11 @@ def family_test(
     """
     lengths = [None] * len(differences) if sizes is None else sizes
     matrices = [_as_matrix(group) for group in differences]
-    within = [
-        _test_group(matrix, length, two_sided) for matrix, length in zip(matrices, lengths, strict=True)
-    ]
+    within = [_test_group(matrix, length, two_sided) for matrix, length in zip(matrices, lengths, strict=True)]
     tested = [index for index, matrix in enumerate(matrices) if matrix.size]
     across = dict(zip(tested, _share_alpha([within[index][1] for index in tested]), strict=True))
     return [
-        [
-            TestResult(p, adjusted, adjusted <= ALPHA)
-            for p, adjusted in zip(raw, across.get(index, raw), strict=True)
-        ]
+        [TestResult(p, adjusted, adjusted <= ALPHA) for p, adjusted in zip(raw, across.get(index, raw), strict=True)]
         for index, (raw, _) in enumerate(within)
     ]
 
@@ -67,9 +62,7 @@ def _as_matrix(group: ArrayLike) -> Integers:
     return matrix
 
 
-def _test_group(
-    matrix: Integers, sizes: ArrayLike | None, two_sided: bool
-) -> tuple[list[float], list[float]]:
+def _test_group(matrix: Integers, sizes: ArrayLike | None, two_sided: bool) -> tuple[list[float], list[float]]:
     """Each measure's p-value, alone and corrected for the group's other measures."""
     scores = matrix
     if sizes is not None:
@@ -114,9 +107,7 @@ def _share_alpha(groups: list[list[float]]) -> list[list[float]]:
     adjusted = [[1.0] * len(group) for group in groups]
     waiting = [len(group) for group in groups]
     open_groups, level = len(groups), 0.0
-    for p, group, measure in sorted(
-        (p, g, m) for g, values in enumerate(groups) for m, p in enumerate(values)
-    ):
+    for p, group, measure in sorted((p, g, m) for g, values in enumerate(groups) for m, p in enumerate(values)):
         level = max(level, p * open_groups)
         adjusted[group][measure] = min(level, 1.0)
         waiting[group] -= 1

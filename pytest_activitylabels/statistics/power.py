@@ -64,14 +64,8 @@ def samples_to_tell(
     scores = values if sizes is None else values * chain_weights(sizes)
     if int(scores.sum()) * int(values.sum()) <= 0:
         return None
-    moments = (
-        _moments(scores * np.sign(scores.sum()), np.full(len(scores), 1 / len(scores)))
-        * len(scores)
-        / samples
-    )
-    return _first(
-        range(samples + 1, _MOST_SAMPLES + 1), lambda more: _chance(moments * more, ALPHA / groups / 2)
-    )
+    moments = _moments(scores * np.sign(scores.sum()), np.full(len(scores), 1 / len(scores))) * len(scores) / samples
+    return _first(range(samples + 1, _MOST_SAMPLES + 1), lambda more: _chance(moments * more, ALPHA / groups / 2))
 
 
 def _first(candidates: range, chance: Callable[[int], float]) -> int | None:
@@ -101,7 +95,7 @@ class _Planner:
 @lru_cache(maxsize=1024)
 def _counts(length: int, rate: float) -> Floats:
     if rate in (0, 1):
-        return (np.arange(length + 1) == rate * length).astype(float)
+        return np.asarray(np.arange(length + 1) == rate * length, dtype=float)
     a, b = rate * (1 / _CORRELATION - 1), (1 - rate) * (1 / _CORRELATION - 1)
     k = np.arange(length)
     shape = np.concatenate([[1.0], np.cumprod((length - k) * (k + a) / ((k + 1) * (length - k - 1 + b)))])

@@ -61,9 +61,7 @@ class ChainRunner:
             request = self._prompts.request(chain.variant, step, previous, sample)
             asked = request_hash(self._model, request)
             if stored := self._stored.find(chain.key, step.id, asked):
-                return self._kept(
-                    replace(stored, variant=variant, case_id=case_id, step_id=step.id, reused=True)
-                )
+                return self._kept(replace(stored, variant=variant, case_id=case_id, step_id=step.id, reused=True))
             reply, latency = await self.requester.ask(request, chain.rank)
         except (RequestFailed, InputError) as error:
             return Record(variant, sample, case_id, step.id, error=str(error))

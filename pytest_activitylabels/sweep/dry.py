@@ -26,9 +26,7 @@ def dry_run(selection: Selection, chains: Iterable[tuple[str, str]], *, show_all
             if show_all or rendered < _PROMPTS_SHOWN:
                 if name not in introduced:
                     introduced.add(name)
-                    examples = (
-                        f", then {counted(len(variant.examples), 'example')}" if variant.examples else ""
-                    )
+                    examples = f", then {counted(len(variant.examples), 'example')}" if variant.examples else ""
                     yield from _section(f"instruction of {name}{examples}", request.system)
                 yield from _section(f"{name} · {case_id} · step {step.id}", request.prompt)
             rendered += 1

@@ -118,13 +118,9 @@ class Engine:
         else:
             self._grade(chain)
         if chain.position is not None and not chain.exempt and self._fails_its_item(chain):
-            self._failing_positions = sorted([*self._failing_positions, chain.position])[
-                : self._failures_allowed
-            ]
+            self._failing_positions = sorted([*self._failing_positions, chain.position])[: self._failures_allowed]
             if len(self._failing_positions) == self._failures_allowed:
-                self._requester.limiter.hold_ranks_after(
-                    max([self._failing_positions[-1], *self._awaited_positions()])
-                )
+                self._requester.limiter.hold_ranks_after(max([self._failing_positions[-1], *self._awaited_positions()]))
         with self._changed:
             self._graded.add(chain.key)
             if chain.key in self._awaited:

@@ -94,7 +94,5 @@ class Journal:
                     self.answers.append(Record.from_json(line))
             except (ValueError, KeyError, TypeError):
                 self.close(delete=False)
-                raise InputError(
-                    f"{self._path}:{number}: this line is damaged; delete it to resume"
-                ) from None
+                raise InputError(f"{self._path}:{number}: this line is damaged; delete it to resume") from None
         return bool(self.plan)

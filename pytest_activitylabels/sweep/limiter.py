@@ -42,9 +42,7 @@ class Limiter:
         asyncio.get_running_loop().call_soon(self._admit)
 
     def grow(self) -> None:
-        self._limit = min(
-            self._limit + (1 if self._limit < self._known_safe else _CAUTIOUS_GROWTH), self.most
-        )
+        self._limit = min(self._limit + (1 if self._limit < self._known_safe else _CAUTIOUS_GROWTH), self.most)
 
     def push_back(self, ticket: tuple[int, int], pause: float | None = None) -> None:
         round_then, in_flight_then = ticket

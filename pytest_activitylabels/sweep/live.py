@@ -72,9 +72,7 @@ class LiveSweep:
         self._against = load_run(Path(options.against)) if options.against else None
         reusable = load_run(Path(options.reuse)).records if options.reuse else []
         if reusable and not any(record.request_hash for record in reusable):
-            raise InputError(
-                f"--reuse: {options.reuse} does not say what was asked, so none of it can be reused"
-            )
+            raise InputError(f"--reuse: {options.reuse} does not say what was asked, so none of it can be reused")
         self._stored = StoredAnswers(resumed.answers if resumed else (), reusable)
         self._journal = resumed or Journal.create(options.results)
         self._starting = threading.Lock()
@@ -98,9 +96,7 @@ class LiveSweep:
         limiter = Limiter(
             options.concurrency or choice.first_concurrency, options.concurrency or choice.most_concurrency
         )
-        self._requester = Requester(
-            model, limiter, budget, self._credentials, options.timeout or choice.timeout
-        )
+        self._requester = Requester(model, limiter, budget, self._credentials, options.timeout or choice.timeout)
         self._runner = ChainRunner(self.selection.model, self._requester, self._journal, self._stored)
         self.engine = Engine(self._runner, self._grader, lambda chain: bool(self._failure(chain)))
 
@@ -135,8 +131,9 @@ class LiveSweep:
         if self._started_at is None:
             return ""
         seconds, answers = time.monotonic() - self._started_at, self._requester.answers
+        done = self._runner.steps_done
         return (
-            f"{self._runner.steps_done:,}/{max(self._planned_steps, self._runner.steps_done):,} labels in {seconds:.1f} s, "
+            f"{done:,}/{max(self._planned_steps, done):,} labels in {seconds:.1f} s, "
             f"{answers / max(seconds, 0.001):,.1f}/s, spent {dollars(self._requester.budget.spent)}"
         )
 
@@ -161,9 +158,7 @@ class LiveSweep:
         if self._against:
             regrade(self._against, self._grader, selection.cases)
         control = selection.options.control
-        return Assessment(
-            run, selection.corpus.config, self._grader.flags, control, self._against, selection.warnings
-        )
+        return Assessment(run, selection.corpus.config, self._grader.flags, control, self._against, selection.warnings)
 
     def discard(self) -> None:
         """Leave no journal behind a sweep that never started."""

@@ -50,9 +50,7 @@ def build_run(
         custom_checks=grader.custom_flags,
         variants=variants,
         cases={key.case_id: selection.cases[key.case_id] for key in keys},
-        cases_left_out=[
-            case for case in selection.corpus.cases if any((it, case) not in covered for it in variants)
-        ],
+        cases_left_out=[case for case in selection.corpus.cases if any((it, case) not in covered for it in variants)],
         missing_chains=missing,
         stopped=stopped if missing else None,
     )

@@ -30,4 +30,5 @@ class SweepOptions:
         return {name: getattr(self, name) for name in _RESUMED}
 
     def resuming(self, earlier: dict[str, Any]) -> "SweepOptions":
-        return replace(self, **{name: earlier.get(name) for name in _RESUMED if getattr(self, name) is None})
+        kept: dict[str, Any] = {name: earlier.get(name) for name in _RESUMED if getattr(self, name) is None}
+        return replace(self, **kept)

@@ -94,9 +94,7 @@ class Requester:
         except ModelUnavailable as error:
             raise self.stop(Halt("fault", str(error))) from None
         except OverBudget:
-            raise self.stop(
-                Halt("budget", f"one more request could pass --max-cost {self.budget.limit:g}")
-            ) from None
+            raise self.stop(Halt("budget", f"one more request could pass --max-cost {self.budget.limit:g}")) from None
         except Throttled as throttled:
             if (throttled.retry_after or 0) > LONGEST_WAIT_SECONDS:
                 asked = f"the service asks to wait {throttled.retry_after:,.0f} s (retry-after)"
@@ -146,9 +144,7 @@ class Requester:
             self.budget.settle(request, reserved, reply, maybe_billed=maybe_billed)
 
     async def _back_off(self, failures: int) -> None:
-        seconds = min(
-            _FIRST_BACKOFF_SECONDS * 2 ** min(failures - 1, 10), _LONGEST_BACKOFF_SECONDS, self._patience / 4
-        )
+        seconds = min(_FIRST_BACKOFF_SECONDS * 2 ** min(failures - 1, 10), _LONGEST_BACKOFF_SECONDS, self._patience / 4)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopped.wait(), seconds * random.uniform(0.5, 1))
 

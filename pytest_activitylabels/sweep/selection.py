@@ -43,9 +43,7 @@ def select(options: SweepOptions, custom_flags: Collection[str]) -> Selection:
     cases = {case_id: case for case_id, case in corpus.cases.items() if case_id in wanted}
     samples = options.samples or 1
     if (requests := len(variants) * samples * sum(len(case.steps) for case in cases.values())) > MAX_REQUESTS:
-        raise InputError(
-            f"this sweep has {requests:,} requests, past the limit of {MAX_REQUESTS:,}; lower --samples"
-        )
+        raise InputError(f"this sweep has {requests:,} requests, past the limit of {MAX_REQUESTS:,}; lower --samples")
     _check_prompts(corpus, variants, cases)
     return Selection(options, corpus, variants, cases, samples, options.model or DEFAULT_MODEL, warnings)
 
@@ -53,9 +51,7 @@ def select(options: SweepOptions, custom_flags: Collection[str]) -> Selection:
 def _known(option: str, asked: list[str], known: Collection[str]) -> list[str]:
     names = list(map(normal_name, asked))
     if unknown := [name for name in names if name not in known]:
-        raise InputError(
-            "\n".join(f"{option}: unknown name {name!r}; {did_you_mean(name, known)}" for name in unknown)
-        )
+        raise InputError("\n".join(f"{option}: unknown name {name!r}; {did_you_mean(name, known)}" for name in unknown))
     return names
 
 

@@ -40,9 +40,7 @@ def verify_aggregate(path: Path) -> list[Finding]:
         raise document.error((), f"$.schema: must be {SCHEMA}")
     if not isinstance(data.get("experiments"), dict):
         raise document.error((), "$.experiments: must be a mapping")
-    found = list(_arithmetic(data["experiments"], ("experiments",))) or [
-        (("experiments",), "holds no figure to check")
-    ]
+    found = list(_arithmetic(data["experiments"], ("experiments",))) or [(("experiments",), "holds no figure to check")]
     return [Finding(masked(f"$.{field_path(place)}")[0], fault) for place, fault in (*found, *_leaks(data))]
 
 
@@ -56,9 +54,7 @@ def _arithmetic(figures: Any, place: Location) -> Iterator[tuple[Location, str |
         try:
             if isinstance(name, str) and (derived := _derive(name, figures)) is not None:
                 yield (*place, name), _mismatch(name, stated, derived)
-            elif isinstance(name, str) and re.search(
-                "[pP]assed$|^failToPass$|^passToFail$|^negativeTransfers$", name
-            ):
+            elif isinstance(name, str) and re.search("[pP]assed$|^failToPass$|^passToFail$|^negativeTransfers$", name):
                 _check_count(name, figures)
         except _Unusable as error:
             yield (*place, *error.location), error.cause
@@ -109,12 +105,7 @@ def _check_count(name: str, figures: dict[str, Any]) -> None:
 
 def _count(figures: dict[str, Any], name: str, least: int = 0) -> int:
     value = figures.get(name)
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | float)
-        or not least <= value < 2**63
-        or value % 1
-    ):
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value < 2**63 or value % 1:
         raise _Unusable((name,), f"must be a whole number, {least} or more")
     return int(value)
 

@@ -89,9 +89,7 @@ def notes_on(experiment: Experiment, comparison: ConditionComparison) -> list[st
     if caveat := comparison.interval.caveat("task"):
         notes.append(caveat)
     if experiment.manifest.repeat_count > 1:
-        notes.append(
-            "McNemar's p speaks of these tasks; the interval resamples tasks, and speaks of others like them."
-        )
+        notes.append("McNemar's p speaks of these tasks; the interval resamples tasks, and speaks of others like them.")
     return notes
 
 
@@ -101,8 +99,7 @@ def artifact_json(experiment: Experiment, comparison: ConditionComparison) -> It
     paired = outcomes | {
         "success_delta": interval["estimate"],
         "mcnemar_exact_p": outcomes["mcnemar_p"],
-        "taskBootstrapCI": interval
-        | {"confidence_level": interval["confidence"], "tasks": interval["clusters"]},
+        "taskBootstrapCI": interval | {"confidence_level": interval["confidence"], "tasks": interval["clusters"]},
     }
     report = {"generated_at": now, "notes": notes_on(experiment, comparison), "paired": paired}
     head = Artifact(
@@ -117,6 +114,4 @@ def artifact_json(experiment: Experiment, comparison: ConditionComparison) -> It
         results=[],
     ).model_dump(exclude={"results"})
     head["manifest"] = experiment.manifest.model_dump(exclude_unset=True)
-    return json_with_rows(
-        head, "results", (result.model_dump_json(exclude_none=True) for result in experiment.results)
-    )
+    return json_with_rows(head, "results", (result.model_dump_json(exclude_none=True) for result in experiment.results))

@@ -37,9 +37,7 @@ class ConditionComparison:
 def compare_conditions(results: Iterable[Result]) -> ConditionComparison:
     """Raises InputError unless every run has exactly one partner."""
     every = list(results)
-    raise_problems(
-        f"$.{field_path(location)}: {cause}" for location, cause in pairing_faults(every, "results")
-    )
+    raise_problems(f"$.{field_path(location)}: {cause}" for location, cause in pairing_faults(every, "results"))
     if not every:
         raise InputError("there are no results to compare")
     before, after = of_condition(every, "baseline"), of_condition(every, "optimized")
@@ -56,9 +54,7 @@ def compare_conditions(results: Iterable[Result]) -> ConditionComparison:
 
 
 def of_condition(results: Iterable[Result], condition: Condition) -> list[Result]:
-    return sorted(
-        (result for result in results if result.condition == condition), key=lambda result: result.pair
-    )
+    return sorted((result for result in results if result.condition == condition), key=lambda result: result.pair)
 
 
 def _summarise(results: Sequence[Result]) -> ConditionSummary:

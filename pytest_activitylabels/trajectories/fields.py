@@ -60,6 +60,4 @@ Integer = Annotated[
 Count = Annotated[
     int, GetPydanticSchema(lambda *_: _whole_number(0)), WithJsonSchema({"type": "integer", "minimum": 0})
 ]
-UniqueList = Annotated[
-    list[T], Field(min_length=1, json_schema_extra={"uniqueItems": True}), AfterValidator(_unique)
-]
+UniqueList = Annotated[list[T], Field(min_length=1, json_schema_extra={"uniqueItems": True}), AfterValidator(_unique)]

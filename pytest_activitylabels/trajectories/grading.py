@@ -42,9 +42,7 @@ def examine(run: AgentRun) -> Findings:
         elif event.type == "tool_result" and not event.success:
             tool_failed = True
         elif event.type == "tool_result":
-            sources.update(
-                _identity(it) for it in event.evidence or () if it.source_event_id == event.event_id
-            )
+            sources.update(_identity(it) for it in event.evidence or () if it.source_event_id == event.event_id)
         elif event.type == "verification" and event.success:
             checked += event.evidence or []
     unsourced = list(dict.fromkeys(it.claim_id for it in checked if _identity(it) not in sources))
@@ -72,9 +70,7 @@ def examine(run: AgentRun) -> Findings:
         "output_tokens": output_tokens,
     }
     verified = tuple(it.claim_id for it in checked if _identity(it) in sources)
-    return Findings(
-        run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ()
-    )
+    return Findings(run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ())
 
 
 def conclude(task: Task, findings: Findings) -> Result:

@@ -96,14 +96,10 @@ class _Reader:
         for line in read_json_lines(self._path, self._problems):
             kind = line.data.get("recordType") if isinstance(line.data, dict) else None
             if not isinstance(kind, str) or kind not in _RECORD_TYPES:
-                self._problems.append(
-                    line.problem((), f"$.recordType: must be one of {', '.join(_RECORD_TYPES)}")
-                )
+                self._problems.append(line.problem((), f"$.recordType: must be one of {', '.join(_RECORD_TYPES)}"))
             elif kind == "manifest" and lines["manifest"]:
                 self._problems.append(
-                    line.problem(
-                        (), f"$.manifest: a second manifest; the first is on line {lines['manifest'][0]}"
-                    )
+                    line.problem((), f"$.manifest: a second manifest; the first is on line {lines['manifest'][0]}")
                 )
             else:
                 lines[_RECORD_TYPES[kind]].append(line.line_of(()))
@@ -134,9 +130,7 @@ class _Reader:
         if not self._items["manifest"]:
             self._fault(("manifest",), "is required")
         # What is missing because it is faulty would be reported a second time below.
-        if not self._items["manifest"] or any(
-            item is None for items in self._items.values() for item in items
-        ):
+        if not self._items["manifest"] or any(item is None for items in self._items.values() for item in items):
             raise_problems(self._problems)
         manifest = self._items["manifest"][0]
         tasks = None if self._has_results else self._tasks(manifest)
@@ -163,7 +157,7 @@ class _Reader:
 
     def _graded(self, tasks: dict[str, Task]) -> list[Any]:
         # A run of an unknown task is refused by the coverage check, which needs it in its place.
-        unknown = Task.model_construct(required_evidence=[])
+        unknown = Task.model_construct(task_id="", difficulty="easy", objective="", required_evidence=[])
         runs = self._items["runs"]
         for index, findings in enumerate(runs):
             runs[index] = conclude(tasks.get(findings.task_id, unknown), findings)

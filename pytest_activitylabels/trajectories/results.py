@@ -62,7 +62,7 @@ class Result(Attempt):
             codes = [violation.code for violation in self.violations]
             if codes[:1] != [self.failure_type]:
                 yield (
-                    ("violations", *([0, "code"] if codes else [])),
+                    ("violations", 0, "code") if codes else ("violations",),
                     f"the first violation must be failureType, {self.failure_type}",
                 )
             for index, code in enumerate(codes):
@@ -75,9 +75,7 @@ class Result(Attempt):
         """With the optional fields filled in."""
         violations = self.violations or []
         if self.failure_type != "none" and not violations:
-            violations = [
-                Violation(code=self.failure_type, message="; ".join(self.reasons) or self.failure_type)
-            ]
+            violations = [Violation(code=self.failure_type, message="; ".join(self.reasons) or self.failure_type)]
         return self.model_copy(update=verdict_fields(violations))
 
 

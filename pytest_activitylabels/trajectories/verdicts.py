@@ -28,14 +28,8 @@ def pass_rate_limits(typed: Iterable[str]) -> dict[Condition, str]:
     limits: dict[Condition, str] = {}
     for entry in (part.strip() for text in typed for part in text.split(",")):
         name, _, share = entry.partition("=")
-        if (
-            name not in CONDITIONS
-            or not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,6})?%", share)
-            or share_of(share) > 1
-        ):
-            raise InputError(
-                f"--min-pass-rate: write baseline=N% or optimized=N%, up to 100% (found {entry!r})"
-            )
+        if name not in CONDITIONS or not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,6})?%", share) or share_of(share) > 1:
+            raise InputError(f"--min-pass-rate: write baseline=N% or optimized=N%, up to 100% (found {entry!r})")
         limits[name] = share
     return limits
 
@@ -46,7 +40,8 @@ def threshold_verdicts(results: Sequence[Result], limits: dict[Condition, str]) 
             failed = [result for result in runs if not result.passed]
             passes = len(runs) - len(failed)
             held = passes >= share_of(limit) * len(runs)
-            message = f"{condition}: {passes:,} of {counted(len(runs), 'run')} passed ({percent(passes / len(runs))}); the least allowed is {limit}"
+            message = f"{condition}: {passes:,} of {counted(len(runs), 'run')} passed"
+            message += f" ({percent(passes / len(runs))}); the least allowed is {limit}"
             evidence = () if held else tuple(f"{result.run_id}: {result.explanation}" for result in failed)
             yield Verdict("threshold", f"{condition}-pass-rate", held, message, evidence)
 
@@ -54,9 +49,7 @@ def threshold_verdicts(results: Sequence[Result], limits: dict[Condition, str]) 
 def regression_verdicts(results: Sequence[Result], stored: Experiment | None) -> Iterator[Verdict]:
     """Optimized against baseline; and each condition against its stored self, if there is one."""
     sides = {condition: of_condition(results, condition) for condition in CONDITIONS}
-    contrasts = (
-        [_contrast("optimized", "optimized against baseline", *sides.values())] if all(sides.values()) else []
-    )
+    contrasts = [_contrast("optimized", "optimized against baseline", *sides.values())] if all(sides.values()) else []
     contrasts += [
         _contrast(
             f"{condition}-stored",
@@ -68,9 +61,7 @@ def regression_verdicts(results: Sequence[Result], stored: Experiment | None) ->
         if stored and runs
     ]
     differences = [[[old.passed - new.passed] for old, new in contrast.pairs] for contrast in contrasts]
-    for (subject, description, pairs, unpaired), tests in zip(
-        contrasts, family_test(differences), strict=True
-    ):
+    for (subject, description, pairs, unpaired), tests in zip(contrasts, family_test(differences), strict=True):
         if not pairs:
             yield Verdict(
                 "regression",
@@ -79,16 +70,12 @@ def regression_verdicts(results: Sequence[Result], stored: Experiment | None) ->
                 f"{description}: nothing is comparable, since no pair key is in both",
             )
             continue
-        old_rate, new_rate = (
-            percent(sum(pair[side].passed for pair in pairs) / len(pairs)) for side in (0, 1)
-        )
+        old_rate, new_rate = (percent(sum(pair[side].passed for pair in pairs) / len(pairs)) for side in (0, 1))
         message = f"{description}: the pass rate went from {old_rate} to {new_rate} over {counted(len(pairs), 'pair')}"
         message += f", with {counted(unpaired, 'run')} unpaired" if unpaired else ""
         message += f" (p = {p_value(tests[0].adjusted_p)} for a fall)"
         if tests[0].significant:
-            broken = tuple(
-                f"{new.run_id}: {new.explanation}" for old, new in pairs if old.passed and not new.passed
-            )
+            broken = tuple(f"{new.run_id}: {new.explanation}" for old, new in pairs if old.passed and not new.passed)
             yield Verdict("regression", subject, False, message, broken)
         else:
             yield Verdict("regression", subject, True, f"{message}; {_power(len(pairs), len(contrasts))}")

@@ -30,7 +30,5 @@ def rank_sentences(base: Variant, comparisons: list[Comparison]) -> Ablation:
         SentenceEffect(name, text, by_change.pop(f"no-{name}", None), by_change.pop(f"{name}-last", None))
         for name, text in base.sentences.items()
     ]
-    effects.sort(
-        key=lambda effect: -effect.dropped.total.interval.estimate if effect.dropped else float("inf")
-    )
+    effects.sort(key=lambda effect: -effect.dropped.total.interval.estimate if effect.dropped else float("inf"))
     return Ablation(base.name, effects, list(by_change.values()), comparisons)

@@ -102,16 +102,13 @@ class Assessment:
         notes = list(self.warnings)
         manifest = self.run.manifest
         if manifest is None:
-            notes.append(
-                f"This file has no manifest, so these flags cannot be checked: {listed(NEED_A_MANIFEST)}."
-            )
+            notes.append(f"This file has no manifest, so these flags cannot be checked: {listed(NEED_A_MANIFEST)}.")
         elif manifest.cases_left_out:
             notes.append(
-                f"The rates cover only the cases that ran. Left out, in whole or part: {listed(manifest.cases_left_out)}."
+                f"The rates cover only the cases that ran. "
+                f"Left out, in whole or part: {listed(manifest.cases_left_out)}."
             )
-        if exempt := {
-            f"{record.case_id} ({record.exempt})": None for record in self.run.records if record.exempt
-        }:
+        if exempt := {f"{record.case_id} ({record.exempt})": None for record in self.run.records if record.exempt}:
             notes.append(f"Reported, but counted toward no threshold or regression: {listed(exempt)}.")
         if unjudged := [name for name, verdicts in self.thresholds.items() if not verdicts]:
             notes.append(f"No threshold was applied to: {listed(unjudged)}.")
@@ -135,18 +132,12 @@ class Assessment:
     def _contrast(self, old: str, new: str) -> Contrast:
         run = self.run
         pairs = pair(Side.of(run, old), Side.of(run, new), self.gated, same_run=True)
-        changed = (
-            factors(run.variants[old], run.variants[new])
-            if old in run.variants and new in run.variants
-            else None
-        )
+        changed = factors(run.variants[old], run.variants[new]) if old in run.variants and new in run.variants else None
         return Contrast(old, self.tallies[old], self.tallies[new], pairs, changed)
 
     def _limits(self, variant: str) -> dict[str, str | int]:
         limits = self.config.thresholds_for(variant, self.run.model)
-        return {
-            flag: limit for flag, limit in limits.items() if self.run.manifest or flag not in NEED_A_MANIFEST
-        }
+        return {flag: limit for flag, limit in limits.items() if self.run.manifest or flag not in NEED_A_MANIFEST}
 
 
 def _error_verdicts(run: Run) -> Iterator[Verdict]:

@@ -64,9 +64,7 @@ class Comparison:
     @cached_property
     def outcomes(self) -> PairedOutcomes:
         """A chain passes when it has no gated flag."""
-        return paired_outcomes(
-            *((side.sum(axis=1) == 0).tolist() for side in (self.pairs.old, self.pairs.new))
-        )
+        return paired_outcomes(*((side.sum(axis=1) == 0).tolist() for side in (self.pairs.old, self.pairs.new)))
 
     @property
     def verdict(self) -> str:
@@ -87,9 +85,7 @@ class Comparison:
         if self.test.significant:
             return ""
         pairs, goal = self.pairs, "A real difference of this size"
-        needed = samples_to_tell(
-            _differences(pairs), pairs.samples, sizes=pairs.sizes, groups=self.comparisons
-        )
+        needed = samples_to_tell(_differences(pairs), pairs.samples, sizes=pairs.sizes, groups=self.comparisons)
         if needed is None:
             shape = GateShape(pairs.lengths_in_a_sample, groups=self.comparisons, two_sided=True)
             needed, goal = samples_needed(shape, 0.1, 0.2), "A change from 10 to 20 flags per 100 labels"
@@ -97,9 +93,7 @@ class Comparison:
 
     def _change(self, flag: str, old: Integers, new: Integers) -> FlagChange:
         labels = self.pairs.labels
-        return FlagChange(
-            flag, int(old.sum()) / labels, int(new.sum()) / labels, self.pairs.interval(new - old)
-        )
+        return FlagChange(flag, int(old.sum()) / labels, int(new.sum()) / labels, self.pairs.interval(new - old))
 
 
 def compare(contrasts: Sequence[Contrast]) -> list[Comparison]:
@@ -122,9 +116,7 @@ def effect_text(comparison: Comparison | None) -> str:
 
 def interval_caveat(comparisons: Sequence[Comparison]) -> str:
     return (
-        min((it.total.interval for it in comparisons), key=lambda it: it.clusters).caveat("case")
-        if comparisons
-        else ""
+        min((it.total.interval for it in comparisons), key=lambda it: it.clusters).caveat("case") if comparisons else ""
     )
 
 

@@ -68,9 +68,7 @@ def _sentence_changes(old: Variant, new: Variant) -> list[str]:
     dropped = [named(text, before) for text in before if text not in after]
     added = [named(text, after) for text in after if text not in before]
     changes = [f"{gone} became {come}" for gone, come in zip(dropped, added, strict=False)]
-    changes += [f"dropped {it}" for it in dropped[len(added) :]] + [
-        f"added {it}" for it in added[len(dropped) :]
-    ]
+    changes += [f"dropped {it}" for it in dropped[len(added) :]] + [f"added {it}" for it in added[len(dropped) :]]
     kept = [text for text in after if text in before]
     blocks = difflib.SequenceMatcher(
         None, [text for text in before if text in after], kept, False

@@ -43,7 +43,8 @@ class Gate:
         rise = smallest_detectable_rise(shape, pairs.samples, _TYPICAL_RATE)
         start = percent(_TYPICAL_RATE)
         caught = (
-            f"the smallest rise in a flag that the gate catches 4 times in 5 is {start} → {percent(_TYPICAL_RATE + rise)}"
+            f"the smallest rise in a flag that the gate catches 4 times in 5 is "
+            f"{start} → {percent(_TYPICAL_RATE + rise)}"
             if rise
             else f"the gate would often miss even a rise of {start} → 100%"
         )
@@ -68,9 +69,7 @@ def gate(old: Run, new: Run, gated: Sequence[str], tallies: Mapping[str, Tally])
             tally(old, name),
             tallies[name],
             pair(Side.of(old, name), Side.of(new, name), gated, skip_cases=skipped),
-            factors(old.variants[name], new.variants[name])
-            if name in old.variants and name in new.variants
-            else None,
+            factors(old.variants[name], new.variants[name]) if name in old.variants and name in new.variants else None,
         )
         for name in tallies
         if name in old.chains
@@ -82,30 +81,28 @@ def gate(old: Run, new: Run, gated: Sequence[str], tallies: Mapping[str, Tally])
     notes += [f"{it.new.variant}: {it.pairs.loss}." for it in contrasts if it.pairs.lost]
     verdicts = list(_verdicts(contrasts, against))
     if not contrasts:
-        message = f"nothing is comparable: {against} holds {listed(old.chains) or 'no labels'}, and none of this run's variants"
+        held = listed(old.chains) or "no labels"
+        message = f"nothing is comparable: {against} holds {held}, and none of this run's variants"
         verdicts.append(Verdict("regression", "nothing-comparable", False, message))
     return Gate(against, verdicts, notes, contrasts)
 
 
 def _verdicts(contrasts: list[Contrast], against: str) -> Iterator[Verdict]:
-    tests = family_test(
-        [it.pairs.new - it.pairs.old for it in contrasts], sizes=[it.pairs.sizes for it in contrasts]
-    )
+    tests = family_test([it.pairs.new - it.pairs.old for it in contrasts], sizes=[it.pairs.sizes for it in contrasts])
     for contrast, results in zip(contrasts, tests, strict=True):
         name, pairs = contrast.new.variant, contrast.pairs
         if not pairs.chains or not pairs.flags:
             why = (pairs.loss or "no case is in both unchanged") if pairs.flags else "no flag is gated"
             yield Verdict("regression", name, False, f"{name}: nothing is comparable with {against} ({why})")
         elif any(result.significant for result in results):
-            yield from (
-                _regression(name, pairs, column, it) for column, it in enumerate(results) if it.significant
-            )
+            yield from (_regression(name, pairs, column, it) for column, it in enumerate(results) if it.significant)
         else:
             yield Verdict(
                 "regression",
                 name,
                 True,
-                f"{name}: no flag rose significantly from {against}, over {counted(len(pairs.chains), 'pair')} of chains",
+                f"{name}: no flag rose significantly from {against}, "
+                f"over {counted(len(pairs.chains), 'pair')} of chains",
             )
 
 
@@ -115,9 +112,7 @@ def _regression(variant: str, pairs: Pairs, column: int, result: TestResult) -> 
     def raised(record: Record) -> str | None:
         return next((it for it in record.flags or () if flag_name(it) == flag), None)
 
-    old_rate, new_rate = (
-        percent(int(side[:, column].sum()) / pairs.labels) for side in (pairs.old, pairs.new)
-    )
+    old_rate, new_rate = (percent(int(side[:, column].sum()) / pairs.labels) for side in (pairs.old, pairs.new))
     return Verdict(
         "regression",
         f"{variant}-{flag}",
@@ -134,9 +129,7 @@ def _regression(variant: str, pairs: Pairs, column: int, result: TestResult) -> 
 
 
 def _cases_left_out(old: Run, new: Run) -> dict[str, list[str]]:
-    before, after = (
-        {case: None for chains in run.chains.values() for case, _ in chains} for run in (old, new)
-    )
+    before, after = ({case: None for chains in run.chains.values() for case, _ in chains} for run in (old, new))
     pinned = [case for case in after if case in before and case in old.cases and case in new.cases]
     return {
         "changed since": [case for case in pinned if old.cases[case].hash != new.cases[case].hash],
@@ -161,10 +154,7 @@ def _manifest_differences(old: Run, new: Run, contrasts: list[Contrast]) -> Iter
         yield f"The model that answered differs: {listed(before.model.answered)} → {listed(after.model.answered)}."
     if before.tool_version != after.tool_version:
         yield f"The tool's version differs: {before.tool_version} → {after.tool_version}."
-    if any(
-        getattr(before, part) != getattr(after, part)
-        for part in ("checks", "custom_checks", "checks_fingerprint")
-    ):
+    if any(getattr(before, part) != getattr(after, part) for part in ("checks", "custom_checks", "checks_fingerprint")):
         yield "The checks differ, so both sides were graded with today's."
     if changed := [it.new.variant for it in contrasts if it.factors and it.factors.changes]:
         yield f"The instruction or request settings differ for: {listed(changed)}."

@@ -29,8 +29,6 @@ def unstable_cases(run: Run, variants: Collection[str], gated: Collection[str]) 
             if flag in gated and count < samples[case]:
                 found[case].append((flag, variant))
     return [
-        UnstableCase(
-            case, sorted({flag for flag, _ in seen}), list(dict.fromkeys(variant for _, variant in seen))
-        )
+        UnstableCase(case, sorted({flag for flag, _ in seen}), list(dict.fromkeys(variant for _, variant in seen)))
         for case, seen in sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))
     ]

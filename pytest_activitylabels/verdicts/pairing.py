@@ -91,9 +91,7 @@ def pair(
         old=_counts((before for before, _ in chains), len(chains), flags),
         new=_counts((after for _, after in chains), len(chains), flags),
         sizes=np.array([len(after) for _, after in chains], dtype=np.int64),
-        cases=np.array(
-            [numbers.setdefault(after[0].case_id, len(numbers)) for _, after in chains], dtype=np.int64
-        ),
+        cases=np.array([numbers.setdefault(after[0].case_id, len(numbers)) for _, after in chains], dtype=np.int64),
         lost=lost,
     )
 

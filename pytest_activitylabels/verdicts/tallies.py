@@ -46,9 +46,7 @@ def tally(run: Run, variant: str) -> Tally:
     openers: Counter[str] = Counter()
     for word, count in Counter(record.first_word for record in labels).items():
         if word:
-            openers[
-                word.strip("\"'`*“”.,:;").capitalize() if any(map(str.isalnum, word)) else "(symbol)"
-            ] += count
+            openers[word.strip("\"'`*“”.,:;").capitalize() if any(map(str.isalnum, word)) else "(symbol)"] += count
     return Tally(
         variant=variant,
         labels=len(labels),
@@ -58,9 +56,7 @@ def tally(run: Run, variant: str) -> Tally:
         openers=openers,
         mean_words=_mean([record.word_count or 0 for record in labels]),
         mean_latency_ms=_mean([record.latency_ms for record in labels if record.latency_ms is not None]),
-        input_tokens=sum(
-            (it.input_tokens or 0) + it.cache_read_tokens + it.cache_write_tokens for it in labels
-        ),
+        input_tokens=sum((it.input_tokens or 0) + it.cache_read_tokens + it.cache_write_tokens for it in labels),
         output_tokens=sum(record.output_tokens or 0 for record in labels),
         dollars=run.dollars(labels),
         samples=len({sample for _, sample in run.chains[variant]}),

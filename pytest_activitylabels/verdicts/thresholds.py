@@ -31,17 +31,13 @@ def threshold_verdicts(variant: str, records: list[Record], limits: Limits) -> I
             found += f" ({percent(count / len(labels))}); the limit is {limit}"
         else:
             passed = count <= limit * samples
-            found += (
-                f" ({count / samples:.3g} a sample); the limit is {limit}" if limit else "; none is allowed"
-            )
+            found += f" ({count / samples:.3g} a sample); the limit is {limit}" if limit else "; none is allowed"
         yield Verdict(
             "threshold",
             f"{variant}-{name}",
             passed,
             f"{variant}: {name} on {found}" + (f"; {counted(errors, 'error')} besides" if errors else ""),
-            ()
-            if passed
-            else tuple(f"{it.place}: {shortened(str(it.label))} ⚑ {flag}" for it, flag in flagged[name]),
+            () if passed else tuple(f"{it.place}: {shortened(str(it.label))} ⚑ {flag}" for it, flag in flagged[name]),
             shown_by_items=limit == 0,
         )
 
@@ -53,11 +49,7 @@ def chain_failure(chain: Sequence[Record], limits: Limits, settings: CheckSettin
         if record.fault:
             lines.append(f"step {record.step_id}: error: {record.fault}")
         # An xfail case fails as usual, for pytest to report as expected.
-        if record.exempt != "flaky" and (
-            never := [it for it in record.flags or () if limits.get(flag_name(it)) == 0]
-        ):
+        if record.exempt != "flaky" and (never := [it for it in record.flags or () if limits.get(flag_name(it)) == 0]):
             lines += [f"step {record.step_id}: {', '.join(never)}", f"  label: {record.label}"]
-            lines += (
-                f"  rule:  {rule_of(flag, settings)} (threshold `{flag_name(flag)}: 0`)" for flag in never
-            )
+            lines += (f"  rule:  {rule_of(flag, settings)} (threshold `{flag_name(flag)}: 0`)" for flag in never)
     return "\n".join(map(printable, lines)) or None

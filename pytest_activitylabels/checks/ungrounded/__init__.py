@@ -24,6 +24,11 @@ def ungrounded(context: LabelContext) -> str | None:
     return None
 
 
+def states_all_of(text: str, label: str) -> bool:
+    """Whether every number, version, path and identifier of the label stands in the text."""
+    return all(_read(text).states(claim) for claim in claims_of(label))
+
+
 class _Shown:
     def __init__(self, text: str) -> None:
         self._names = ShownNames(text)

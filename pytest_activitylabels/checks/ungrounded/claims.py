@@ -41,9 +41,7 @@ _NUMBERED_THINGS = _words(
     "port line pr mr issue ticket bug order invoice build run job pid id http status code version "
     "revision migration commit shard"
 )
-_HEDGES = _words(
-    "about around roughly approximately approx nearly almost over under above below than some ~ ≈ < >"
-)
+_HEDGES = _words("about around roughly approximately approx nearly almost over under above below than some ~ ≈ < >")
 _CONDITIONS = _words("over under above below than exceed exceeds exceeding past before after since within")
 
 # Letters end at U+058F: later scripts attach words or particles to a name with no space between.
@@ -135,10 +133,7 @@ def _claims_in_compound(piece: str, separator: str) -> list[Figure | Name]:
     claims = [claim for part in parts for claim in _claims_in_piece(part)]
     if separator != "/" and parts[0][:1].isalpha() and parts[-1].isdecimal():
         # PROJ-142 and web-3 name something; they do not count it.
-        return [
-            claim._replace(text=piece, stance="exact") if isinstance(claim, Figure) else claim
-            for claim in claims
-        ]
+        return [claim._replace(text=piece, stance="exact") if isinstance(claim, Figure) else claim for claim in claims]
     if separator == "/" and not claims and piece.islower():
         return [Name(piece, "path")]
     # The unit of "2-3s" belongs to both ends.

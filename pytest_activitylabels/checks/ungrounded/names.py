@@ -63,9 +63,7 @@ class ShownNames:
         if re.fullmatch(r"[0-9a-f]{6,}", text):
             return text in self._text
         words = _as_words(name.text)
-        return (
-            words in self._words or f"{words.removesuffix('s ')} " in self._words or self._holds_parts(text)
-        )
+        return words in self._words or f"{words.removesuffix('s ')} " in self._words or self._holds_parts(text)
 
     def _places(self, part: str) -> Iterator[tuple[str, str]]:
         """The character before, and the two after, each occurrence."""
@@ -86,9 +84,7 @@ class ShownNames:
         return any(
             not before.isdigit() and before != "." and not after[:1].isdigit()
             for before, after in self._places(version)
-        ) or (
-            version.endswith(".0") and self._holds_whole(version[:-2]) and f"{version[:-1]}" not in self._text
-        )
+        ) or (version.endswith(".0") and self._holds_whole(version[:-2]) and f"{version[:-1]}" not in self._text)
 
     def _holds_parts(self, dotted: str) -> bool:
         """pool.size for a nested key, or Cart.total for a method."""
@@ -109,9 +105,7 @@ class ShownNames:
         for cut in range(1, len(segments)):
             entry = "/".join(segments[cut:])
             listed = any(before != "/" and not _joins(before) for before, _ in self._places(entry))
-            if (listed or f"./{entry}" in self._text) and all(
-                map(self._holds_whole, [*segments[:cut], entry])
-            ):
+            if (listed or f"./{entry}" in self._text) and all(map(self._holds_whole, [*segments[:cut], entry])):
                 return True
         return False
 

@@ -40,9 +40,7 @@ class ShownNumbers:
     def implies(self, figure: Figure) -> bool:
         if figure.stance == "exact":
             return False
-        return any(
-            self._implies(figure, value, _margin(figure, value, step)) for value, step in figure.values
-        )
+        return any(self._implies(figure, value, _margin(figure, value, step)) for value, step in figure.values)
 
     def _implies(self, figure: Figure, value: float, margin: float) -> bool:
         def near(candidates: Iterable[float]) -> bool:

@@ -54,9 +54,7 @@ class Chat:
             tokens, without_prompt = self._tokens(request), self._tokens(replace(request, prompt=""))
         except (TemplateError, UnicodeError) as error:
             raise RequestFailed(f"the local model cannot read this prompt: {error}") from None
-        differences = (
-            at for at, pair in enumerate(zip(tokens, without_prompt, strict=False)) if pair[0] != pair[1]
-        )
+        differences = (at for at, pair in enumerate(zip(tokens, without_prompt, strict=False)) if pair[0] != pair[1])
         return tokens, next(differences, 0)
 
     def decode(self, tokens: list[int]) -> str:

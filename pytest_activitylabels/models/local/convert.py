@@ -56,7 +56,7 @@ class _Weights:
         self._files: dict[str, Any] = {}
         for path in paths:
             try:
-                file = safe_open(path, framework="numpy")
+                file: Any = safe_open(path, framework="numpy")
             except (SafetensorError, OSError) as error:
                 raise InputError(f"{path}: not a whole safetensors file ({error}); fetch it again") from None
             self._files.update(dict.fromkeys(file.keys(), file))
@@ -137,9 +137,7 @@ class _LlamaGraph:
                 do_rotary=1,
             )
         )
-        return self._project(
-            attended, self._weights.read(f"{module}.self_attn.o_proj", model.hidden_size, queries)
-        )
+        return self._project(attended, self._weights.read(f"{module}.self_attn.o_proj", model.hidden_size, queries))
 
     def _feed_forward(self, layer: int, state: str) -> str:
         module = f"model.layers.{layer}"

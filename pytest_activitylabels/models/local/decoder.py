@@ -66,9 +66,7 @@ class Decoder:
         """A writable view of what a slot holds for these positions."""
         return self._cache[:, slot, :, start:stop]
 
-    def run(
-        self, first_slot: int, tokens: Sequence[Sequence[int]], starts: Sequence[int]
-    ) -> NDArray[np.float32]:
+    def run(self, first_slot: int, tokens: Sequence[Sequence[int]], starts: Sequence[int]) -> NDArray[np.float32]:
         """Add a row of tokens to each of some neighbouring slots, and give the logits that follow each.
 
         The runtime takes one row of many tokens, or many rows of one.

@@ -31,15 +31,11 @@ class LocalModel:
         self._id = f"{source.name}@{source.revision}"
         # The small files are checked first, so that an unusable model's weights are never downloaded.
         architecture = read_settings(Architecture, source.folder / "config.json")
-        generation = read_settings(
-            GenerationSettings, source.folder / "generation_config.json", optional=True
-        )
+        generation = read_settings(GenerationSettings, source.folder / "generation_config.json", optional=True)
         self._chat = Chat(source.folder)
         self._context = architecture.max_position_embeddings
         self._recommended_sampling = generation.sampling
-        self._end_tokens = frozenset(
-            [*architecture.eos_token_id, *generation.eos_token_id, *self._chat.end_tokens]
-        )
+        self._end_tokens = frozenset([*architecture.eos_token_id, *generation.eos_token_id, *self._chat.end_tokens])
         decoder = Decoder(converted_graph(source, architecture), architecture, self.concurrency)
         self._batcher = Batcher(decoder, reusable_tokens)
 

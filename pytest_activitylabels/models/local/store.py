@@ -91,6 +91,12 @@ def converted_graph(source: Source, architecture: Architecture) -> Path:
     return graph
 
 
+def pinned_file(repository: str, revision: str, name: str) -> Path:
+    """A file of a fixed commit, which needs no network once it is here."""
+    with _hub_faults_explained(repository):
+        return Path(hf_hub_download(repository, name, revision=revision))
+
+
 def _cache() -> Path:
     return Path(constants.HF_ASSETS_CACHE).expanduser() / "activitylabels"
 
@@ -141,9 +147,7 @@ def _hub_faults_explained(name: str) -> Iterator[None]:
     try:
         yield
     except errors.GatedRepoError:
-        raise InputError(
-            f"{name}: a gated model; accept its terms on Hugging Face, then run `hf auth login`"
-        ) from None
+        raise InputError(f"{name}: a gated model; accept its terms on Hugging Face, then run `hf auth login`") from None
     except errors.RemoteEntryNotFoundError:
         raise InputError(f"{name}: has no safetensors weights; choose a model that has") from None
     except (errors.HFValidationError, errors.HfHubHTTPError, OSError, httpx2.HTTPError) as error:
