@@ -1,5 +1,7 @@
 """A service that misbehaves."""
 
+import socket
+
 import pytest
 
 from .support.server import HANG, Answer, RateLimit
@@ -55,6 +57,13 @@ def test_a_rejected_key_or_unknown_model_stops_the_run_with_one_failure(project,
     assert list(project.junit_failures()) == ["error[unfinished]"]
     assert server.count <= 64
     assert not project.record_files
+
+
+def test_a_server_that_is_not_listening_ends_the_run(project):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        project.environment["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        project.corpus().sweep().expect(1, "cannot connect to", "1 failed")
 
 
 def test_a_server_that_never_answers_ends_the_run(project, server):

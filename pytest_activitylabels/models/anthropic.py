@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
+import aiohttp
 import anthropic
 from pydantic import BaseModel, NonNegativeInt
 
@@ -40,15 +42,25 @@ class AnthropicModel(HostedModel):
     path = "/v1/messages"
 
     def __init__(self, name: str, endpoint: Endpoint, redact: Callable[[str], str]) -> None:
+        # A login in the URL takes the key's usual header, which only the slower client allows.
+        has_login = "@" in urlsplit(endpoint.base_url or "").netloc
+        http_client = anthropic.DefaultAsyncHttpxClient if has_login else anthropic.DefaultAioHttpClient
         client = anthropic.AsyncAnthropic(
             api_key=endpoint.key,
             base_url=endpoint.base_url or "https://api.anthropic.com",
+            default_headers={"X-Api-Key": str(endpoint.key)} if has_login else None,
             max_retries=0,
             timeout=None,
             open_telemetry=False,
-            http_client=anthropic.DefaultAioHttpClient(follow_redirects=False, limits=CONNECTIONS),
+            http_client=http_client(follow_redirects=False, limits=CONNECTIONS),
         )
         super().__init__(name, anthropic, client, redact)
+
+    def never_connected(self, cause: BaseException) -> bool:
+        # The aiohttp client reports a connection that broke later in the same way.
+        inner = cause.__cause__
+        broke = isinstance(inner, aiohttp.ClientConnectionError) and not isinstance(inner, aiohttp.ClientConnectorError)
+        return super().never_connected(cause) and not broke
 
     def body(self, request: Request) -> dict[str, Any]:
         return {

@@ -52,6 +52,9 @@ class HostedModel(ABC):
     @abstractmethod
     def reply(self, body: bytes) -> Reply: ...
 
+    def never_connected(self, cause: BaseException) -> bool:
+        return isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+
     async def complete(self, request: Request) -> Reply:
         # The SDKs' typed methods walk each request and response in Python, and refuse some sampling parameters.
         content = json.dumps(self.body(request)).encode()
@@ -62,7 +65,7 @@ class HostedModel(ABC):
         except self._sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             detail = str(cause) or type(cause).__name__
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+            if self.never_connected(cause):
                 raise Unreachable(f"cannot connect to {self._client.base_url}: {detail}") from None
             raise TransientFailure(f"the connection failed: {detail}", maybe_billed=True) from None
         try:

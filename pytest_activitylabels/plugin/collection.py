@@ -16,6 +16,10 @@ class Failure(Exception):
 
 
 class DataItem(pytest.Item):
+    def __init__(self, *, name: str, parent: pytest.File, **settings: Any) -> None:
+        # pytest splits an id at its bracket only when given it whole, and --lf compares the parts.
+        super().__init__(name=name, parent=parent, nodeid=f"{parent.nodeid}::{name}", **settings)
+
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo, style)
 

@@ -98,9 +98,9 @@ class ShownNames:
         if len(segments) <= 1:
             return self._holds_parts(path.strip("/"))
         # "read/write" is prose, unless the prompt has a folder of that name.
-        if path.replace("/", "").replace("-", "").isalpha() and "" not in (path.split("/")):
-            if not self._holds_whole(f"{segments[0]}/"):
-                return True
+        only_words = path.replace("/", "").replace("-", "").isalpha() and "" not in path.split("/")
+        if only_words and not self._holds_whole(f"{segments[0]}/"):
+            return True
         # A listing shows the folder once, and its entries without it.
         for cut in range(1, len(segments)):
             entry = "/".join(segments[cut:])
