@@ -29,6 +29,15 @@ thresholds:
   md: 0
   multiline: 0
 
+models:
+  # Measured with SmolLM2-360M-Instruct: the worst sample of any variant, and a margin. See docs/models.md.
+  local:
+    thresholds: {len: null, punct: 65%, tool-echo: 75%, multiline: 70%, count-echo: 25%, restate: 9, md: 4}
+    # Most variants break the length rule on nearly every label. These two leave room for a limit.
+    variants:
+      baseline: {thresholds: {len: 80%}}
+      few-shot: {thresholds: {len: 65%}}
+
 variants:
   baseline:
     notes: What production sends today.
