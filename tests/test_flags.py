@@ -1,0 +1,147 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_activitylabels.checks.grading import Grader
+from pytest_activitylabels.corpus.cases import Case, Step
+from pytest_activitylabels.corpus.check_settings import CheckSettings
+from pytest_activitylabels.corpus.variants import Variant
+from pytest_activitylabels.records.record import Record
+
+from .support.reference import reference_lines
+
+FORM_ONLY = Grader(CheckSettings(ungrounded=False), {})
+
+
+def graded(label, previous=(), tools=(), grader=FORM_ONLY, **step):
+    step = step or {"intent": "x", "calls": [{"tool": tool} for tool in tools]}
+    case = Case(id="c", steps=[Step(id="s", **step)])
+    chain = [Record("v", 1, "c", "s", label=text) for text in (*previous, label)]
+    grader.grade(chain, Variant(name="v", instruction="i"), case)
+    return chain[-1]
+
+
+def names(*arguments, **settings):
+    return [flag.partition(":")[0] for flag in graded(*arguments, **settings).flags]
+
+
+def test_every_reference_label_matches():
+    lines = reference_lines("labels.jsonl")
+    assert len(lines) == 300
+    for line in lines:
+        record = graded(line["label"], line["previous"], line["tools"])
+        assert (record.flags, record.word_count, record.first_word) == (
+            line["flags"],
+            line["wordCount"],
+            line["firstWord"],
+        )
+
+
+@pytest.mark.parametrize(
+    ("label", "tools", "flags"),
+    [
+        ("Found the stale lock", [], []),
+        ("Found the lock", [], ["len:3"]),
+        ("Found one two three four five six seven eight nine", [], ["len:10"]),
+        ("Found the stale lock;", [], ["punct"]),
+        ("确认缓存在重启后仍然存在。", [], ["punct"]),
+        ("“Found the stale lock file”", [], ["quote"]),
+        ("«Found the stale lock file»", [], ["quote"]),
+        ("Found the stale `lock`", [], ["quote", "md"]),
+        ("# Found the stale lock", [], ["md"]),
+        ("Found [the lock](here) again", [], ["md"]),
+        ("Ran into a stale lock", [], ["opener"]),
+        ("Checked it with 3 tool calls", [], ["count-echo"]),
+        ("Found it by web search", ["web_search"], ["tool-echo:web_search"]),
+        ("Found the lock already held elsewhere", ["read"], []),
+        ("Found the git hook missing", ["git"], []),
+        (
+            "Found 2 matches via search_repositories",
+            ["mcp__github__search_repositories"],
+            ["tool-echo:mcp__github__search_repositories"],
+        ),
+        ("Found it with list issues", ["list_issues_mcp_tracker"], ["tool-echo:list_issues_mcp_tracker"]),
+        ("Found the lock\nand freed it", [], ["multiline"]),
+        ("", [], ["len:0", "empty"]),
+    ],
+)
+def test_form(label, tools, flags):
+    assert graded(label, tools=tools).flags == flags
+
+
+@pytest.mark.parametrize(
+    ("earlier", "label", "flags"),
+    [
+        ("Confirmed cache persists across restarts", "Confirmed cache persists across restarts.", ["punct", "restate"]),
+        ("Confirmed the cache persists here", "Confirming the caches persist here", ["restate"]),
+        ("Computed Fibonacci number for 10", "Computed Fibonacci number for 20", ["template"]),
+        ("Found the migration was applied", "Found the migration was not applied", []),
+        ("Found the schema migration was applied", "Found the schema migration wasn't applied", []),
+        ("Found the payment service available", "Found the payment service unavailable", []),
+        ("Found no errors in worker logs", "Found errors in worker logs", []),
+        ("Подтвердил что кэш переживает перезапуск", "Подтвердил что кэш переживает перезапуск", ["restate"]),
+        ("Подтвердил что кэш переживает перезапуск", "Подтвердил что кэш не переживает перезапуск", []),
+        ("确认缓存在重启后仍然存在", "确认缓存在重启后仍然存在", ["restate"]),
+        ("再起動後もキャッシュが残ることを確認", "再起動後もキャッシュが残ることを確認", ["restate"]),
+    ],
+)
+def test_overlap(earlier, label, flags):
+    assert names(label, [earlier, "Measured something else entirely"]) == flags
+
+
+def test_settings_tune_a_check_or_turn_it_off():
+    settings = CheckSettings.model_validate(
+        {"len": {"min": 1, "max": 2}, "opener": ["How"], "punct": False, "overlap": 0.2}
+    )
+    assert names("How now?", ["How so"], grader=Grader(settings, {})) == ["opener", "restate"]
+
+
+@pytest.mark.parametrize(
+    ("label", "flags"),
+    [
+        ("Failed to refund the order", []),
+        ("Found the refund was declined", []),
+        ("Refunded the order at last", ["expect:lacks fail* or the like"]),
+        ("Succeeded after one failed try", ["expect:says succeeded"]),
+    ],
+)
+def test_expect(label, flags):
+    expect = {"mentions": [["fail*", "declined"]], "avoids": ["succeeded"]}
+    assert graded(label, intent="x", expect=expect).flags == flags
+
+
+@pytest.mark.parametrize(
+    ("shown", "label", "invented"),
+    [
+        ("118 passed in 31.72s", "Finished 118 tests in 32 seconds", None),
+        ("118 passed in 31.72s", "Finished 181 tests in 32 seconds", "181"),
+        ("2516582 bytes", "Measured the bundle at 2.4 MB", None),
+        ("a.sql\nb.sql\nc.sql", "Found 3 migrations on disk", None),
+        ("v22.11.0", "Confirmed Node 22.11 is installed", None),
+        ("v22.11.0", "Confirmed Node v20.11.0 is installed", "v20.11.0"),
+        ("src/net/client.py", "Raised the timeout in client.py", None),
+        ("src/net/client.py", "Raised the timeout in src/net/server.py", "src/net/server.py"),
+        ("DATABASE_URL is unset", "Found that REDIS_URL is unset", "REDIS_URL"),
+        ("x" * 700 + " port 8443", "Found the port is 8443", "8443"),
+    ],
+)
+def test_ungrounded(shown, label, invented):
+    record = graded(label, grader=Grader(CheckSettings(), {}), calls=[{"tool": "t", "output": shown}])
+    assert record.flags == ([f"ungrounded:{invented}"] if invented else [])
+
+
+LABEL_TEXT = st.text() | st.text(st.sampled_from("0123456789.,/-:%x# vaeMBs_٣²字\n"))
+
+
+@given(LABEL_TEXT, LABEL_TEXT)
+def test_no_text_crashes_a_check(label, shown):
+    grader = Grader(CheckSettings(), {})
+    assert graded(label, [shown], grader=grader, calls=[{"tool": "t", "output": shown}]).check_error is None
+
+
+@given(st.lists(st.sampled_from(["lock", "v1.2.3", "src/a.py", "12", "4.5%", "MAX_SIZE", "3x"]), min_size=1))
+def test_a_label_copied_from_its_prompt_is_grounded_and_a_repeated_one_is_a_restate(words):
+    label = " ".join(words)
+    flags = names(label, [label], grader=Grader(CheckSettings(), {}), calls=[{"tool": "t", "output": label[:590]}])
+    assert "restate" in flags
+    assert "ungrounded" not in flags or len(label) > 590

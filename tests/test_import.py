@@ -1,0 +1,247 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_activitylabels.corpus.loading import case_paths, load_case
+from pytest_activitylabels.documents.yaml_reader import parse_yaml
+from pytest_activitylabels.documents.yaml_writer import yaml_text
+from pytest_activitylabels.secrets_scan import masked
+
+HISTORY = "Previous headers in this run (most recent last):\n- Found it\n- Fixed it\n\n"
+AWKWARD = "Tool calls: \r\n- shell(ls) → 😀\x1b[0m\x00\t\n  indented # not: a comment\u2028\n\nLabel:"
+
+
+@pytest.fixture
+def imported(project, cli):
+    def imported(content, *arguments, name="export.json"):
+        project.write(name, content)
+        cli("import", name, *arguments).expect(0)
+        cases = map(load_case, case_paths(project.root / "corpus"))
+        return {case.id: [step.model_dump(exclude_defaults=True) for step in case.steps] for case in cases}
+
+    return imported
+
+
+def observation(number, session, **fields):
+    return {
+        "id": f"o{number}",
+        "traceId": f"t{number}",
+        "sessionId": session,
+        "type": "GENERATION",
+        "name": "label",
+        "startTime": f"2026-08-01T09:00:0{number}.000Z",
+        "input": [
+            {"role": "system", "content": "Instruction"},
+            {"role": "user", "content": f"{HISTORY}{AWKWARD}{number}"},
+        ],
+        "output": {"role": "assistant", "content": f"Label {number}"},
+    } | fields
+
+
+OBSERVATIONS = [
+    observation(2, "s1"),
+    observation(3, None, input=f"{AWKWARD}3", output="Label 3"),
+    observation(1, "s1"),
+    observation(4, "s1", type="SPAN"),
+    observation(5, "s1", name="agent"),
+]
+FROM_OBSERVATIONS = {
+    case: [{"id": f"o{it}", "verbatim": f"{AWKWARD}{it}", "production": f"Label {it}"} for it in numbers]
+    for case, numbers in (("s1", (1, 2)), ("t3", (3,)))
+}
+ROWS = [
+    {"id": it["id"], "trace_id": it["traceId"], "session_id": it["sessionId"], "type": it["type"], "name": it["name"]}
+    | {
+        "start_time": it["startTime"].replace("T", " ")[:-1],
+        "input": json.dumps(it["input"]),
+        "output": json.dumps(it["output"]),
+    }
+    for it in OBSERVATIONS
+]
+
+
+def as_csv(delimiter):
+    writer = csv.DictWriter(text := io.StringIO(), list(ROWS[0]), delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(ROWS)
+    return f"\ufeff{text.getvalue()}\r\n".encode()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        OBSERVATIONS,
+        {"data": OBSERVATIONS, "meta": {}},
+        "\r\n\r\n".join(map(json.dumps, ROWS)).encode(),
+        as_csv(","),
+        as_csv(";"),
+    ],
+    ids=["bare", "under data", "JSON Lines", "CSV", "CSV with semicolons"],
+)
+def test_every_langfuse_form_gives_the_same_cases(imported, content):
+    assert imported(content, "--name", "label", name="my export.txt") == FROM_OBSERVATIONS
+
+
+def test_the_langfuse_fixture_uses_that_packages_field_names():
+    from langfuse.api import ObservationV2
+
+    known = ObservationV2.model_validate(OBSERVATIONS[0] | {"projectId": "p"})
+    assert not known.model_extra
+    assert (known.trace_id, known.session_id, known.start_time.second) == ("t2", "s1", 2)
+
+
+def test_captured_prompts_reach_the_model_byte_for_byte(project, server, cli, imported):
+    captured = [{"id": "a", "traceId": "t", "prompt": HISTORY + AWKWARD, "productionLabel": "no"}]
+    assert imported(captured, "--case", "прогон") == {"прогон": [{"id": "a", "verbatim": AWKWARD, "production": "no"}]}
+    cli("init").expect(0)
+    project.sweep("--variants", "baseline").expect(0)
+    assert [seen.prompt for seen in server.seen] == [AWKWARD]
+
+
+STEPS = [
+    {
+        "id": "1",
+        "intent": "Looking.",
+        "reasoning": ["Hmm."],
+        "calls": [{"tool": "ls", "input": {"path": "/"}, "output": "a\nb"}, {"tool": "cat", "input": {}, "output": ""}],
+    },
+    {"id": "2", "intent": "Looking.", "calls": [{"tool": "rm", "input": {}, "output": "denied"}]},
+]
+
+
+def test_an_anthropic_transcript(imported):
+    from anthropic import types
+
+    def use(name, **input):
+        return types.ToolUseBlock(type="tool_use", id=name, name=name, input=input).to_dict()
+
+    def result(name, **fields):
+        assert {"tool_use_id", *fields} <= set(types.ToolResultBlockParam.__annotations__)
+        return {"type": "tool_result", "tool_use_id": name, **fields}
+
+    thinking = types.ThinkingBlock(type="thinking", thinking="Hmm.", signature="s").to_dict()
+    blocks = [types.TextBlock(type="text", text=text).to_dict() for text in ("Looking.", "a", "b", "Private words")]
+    messages = [
+        {"role": "user", "content": "Private words"},
+        {"role": "assistant", "content": [thinking, blocks[0], use("ls", path="/"), use("cat")]},
+        {"role": "user", "content": [result("cat"), result("ls", content=blocks[1:3]), blocks[3]]},
+        {"role": "assistant", "content": [use("rm")]},
+        {"role": "user", "content": [result("rm", content="denied", is_error=True)]},
+        {"role": "assistant", "content": "Done."},
+    ]
+    failed = STEPS[1] | {"calls": [{"tool": "rm", "input": {}, "error": "denied"}]}
+    assert imported({"system": "x", "messages": messages}) == {"export": [STEPS[0], failed]}
+
+
+def test_an_openai_transcript(imported):
+    from openai.types import chat
+
+    def turn(content, **calls):
+        made = [
+            {"id": f"call_{at}", "type": "function", "function": {"name": name, "arguments": text}}
+            for at, (name, text) in enumerate(calls.items())
+        ]
+        return chat.ChatCompletionMessage(role="assistant", content=content, tool_calls=made).to_dict()
+
+    def result(at, content):
+        assert "tool_call_id" in chat.ChatCompletionToolMessageParam.__annotations__
+        return {"role": "tool", "tool_call_id": f"call_{at}", "content": content}
+
+    messages = [
+        {"role": "user", "content": "Private words"},
+        turn("Looking.", ls='{"path": "/"}', cat="{}") | {"reasoning_content": "Hmm."},
+        result(0, "a\nb"),
+        result(1, ""),
+        turn(None, rm="{}"),
+        result(0, "denied"),
+    ]
+    assert imported(messages) == {"export": STEPS}
+
+
+def test_a_case_is_never_overwritten(project, cli, imported):
+    imported(OBSERVATIONS[:1])
+    before = project.read("corpus/cases/s1.yaml")
+    cli("import", "export.json").expect(2, "already holds this case")
+    project.write("export.json", OBSERVATIONS)
+    cli("import", "export.json").expect(2, "s1.yaml: already exists")
+    assert [path.read_text(encoding="utf-8") for path in case_paths(project.root / "corpus")] == [before]
+    assert set(imported([OBSERVATIONS[0], observation(7, "../../s2")])) == {"s1", "s2"}
+
+
+def test_a_very_long_chain_goes_on_in_a_second_case(imported):
+    cases = imported([{"id": "same", "prompt": f"Prompt {number}"} for number in range(2003)])
+    assert {name: len(steps) for name, steps in cases.items()} == {"export": 2000, "export-2": 3}
+
+
+SECRETS = [
+    ("key={}", "sk-ant-api03-" + "aB3" * 10),
+    ('{{"note":"a\\n{}"}}', "ghp_" + "a1" * 18),
+    ("id {}", "AKIA" + "A1" * 8),
+    ("Authorization: Bearer {}", "abc123def456"),
+    ("postgres://app:{}@db/shop", "hunter2"),
+    ("DB_PASSWORD={}", "swordfish"),
+    ("{}", "-----BEGIN RSA PRIVATE KEY-----\nQUJD\n-----END RSA PRIVATE KEY-----"),
+]
+
+
+@pytest.mark.parametrize(("setting", "secret"), SECRETS)
+def test_secrets_are_masked_and_located_unless_kept(project, cli, imported, setting, secret):
+    project.write("export.json", [{"prompt": setting.format(secret)}])
+    assert (
+        secret
+        not in cli("import", "export.json").expect(0, "masked corpus/cases/export.yaml:5: steps[0].verbatim").text
+    )
+    cases = imported([{"prompt": setting.format(secret)}], "--case", "kept", "--keep-secrets")
+    assert [cases[name][0]["verbatim"] for name in ("export", "kept")] == [
+        setting.format("[masked]"),
+        setting.format(secret),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["max_tokens: 256", "task-runner-with-a-long-name", "Enter your password: now", "TOKEN=$TOKEN"]
+)
+def test_ordinary_text_is_not_masked(text):
+    assert masked(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        ([], [], "holds nothing to import"),
+        ({"a": 1}, [], "not a known export"),
+        ("just words", [], "neither JSON, nor CSV"),
+        ('input,start_time\n"cut', [], "export.json:2: not valid CSV"),
+        ([{"prompt": "x"}, {"prompt": 1}], [], "export.json:6: [1].prompt: must be the prompt's text"),
+        ([{"role": "user", "content": "Hi"}], [], "no tool calls"),
+        ([observation(1, "s", startTime="01/02/2026")], [], "the start time must be"),
+        (OBSERVATIONS, ["--name", "lable"], "did you mean 'label'?"),
+        (OBSERVATIONS, ["--case", "../out"], "--case: use up to"),
+    ],
+)
+def test_a_faulty_export_writes_nothing(project, cli, content, arguments, message):
+    project.write("export.json", content)
+    cli("import", "export.json", *arguments).expect(2, message)
+    assert not (project.root / "corpus").exists()
+
+
+TEXT = st.text() | st.lists(st.sampled_from([*"ab:#-'\"\\ \n\t\r|>é\x85\ufeff\u200d", "no", "<<", "1.0", "---"])).map(
+    "".join
+)
+VALUES = st.recursive(
+    TEXT | st.none() | st.booleans() | st.integers(-(2**53), 2**53),
+    lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner),
+)
+
+
+@given(st.dictionaries(TEXT | st.just("k" * 2000), VALUES, min_size=1))
+def test_written_yaml_reads_back_the_same_here_and_elsewhere(data):
+    text = yaml_text(data)
+    assert parse_yaml(text, Path("x")).data == yaml.safe_load(text) == data
+    assert not any(line.endswith((" ", "\t")) for line in text.split("\n"))
