@@ -43,7 +43,7 @@ def load(project):
         ("", "the file is empty"),
         (ONE_VARIANT.encode("utf-16"), "save it as UTF-8"),
         (ALIAS_BOMB, "aliases expand past the limit of 16 MB"),
-        ("a: " + "[" * 5000, "nested deeper than the limit of 100"),
+        ("a: " + "[" * 200 + "]" * 200, "nested deeper than the limit of 100"),
         pytest.param(b"#" * (17 * 2**20), "larger than the limit of 16 MB", id="too large"),
     ],
     ids=lambda value: repr(value)[:40],

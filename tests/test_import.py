@@ -90,8 +90,9 @@ def test_every_langfuse_form_gives_the_same_cases(imported, content):
 
 def test_the_langfuse_fixture_uses_that_packages_field_names():
     from langfuse.api import ObservationV2
+    from langfuse.api.core.pydantic_utilities import parse_obj_as
 
-    known = ObservationV2.model_validate(OBSERVATIONS[0] | {"projectId": "p"})
+    known = parse_obj_as(ObservationV2, OBSERVATIONS[0] | {"projectId": "p"})
     assert not known.model_extra
     assert (known.trace_id, known.session_id, known.start_time.second) == ("t2", "s1", 2)
 

@@ -71,8 +71,8 @@ class AnthropicModel(HostedModel):
             **request.sampling,
         }
 
-    def reply(self, body: bytes) -> Reply:
-        message = _Message.model_validate_json(body)
+    def reply(self, body: object) -> Reply:
+        message = _Message.model_validate(body)
         usage = message.usage or _Usage()
         return Reply(
             text="".join(block.text for block in message.content if block.type == "text"),

@@ -12,6 +12,7 @@ from typing import Any
 import httpx2
 from pydantic import ValidationError
 
+from ..documents.json_reader import json_value
 from .protocol import (
     ModelUnavailable,
     Reply,
@@ -50,7 +51,7 @@ class HostedModel(ABC):
     def body(self, request: Request) -> dict[str, Any]: ...
 
     @abstractmethod
-    def reply(self, body: bytes) -> Reply: ...
+    def reply(self, body: object) -> Reply: ...
 
     def never_connected(self, cause: BaseException) -> bool:
         return isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
@@ -69,13 +70,13 @@ class HostedModel(ABC):
                 raise Unreachable(f"cannot connect to {self._client.base_url}: {detail}") from None
             raise TransientFailure(f"the connection failed: {detail}", maybe_billed=True) from None
         try:
-            return self.reply(response.content)
+            return self.reply(json_value(response.content.decode(errors="replace")))
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = "".join(f"{part}: " for part in fault["loc"])
-            raise TransientFailure(
-                f"malformed reply ({place}{fault['msg']}): {response.text}", maybe_billed=True
-            ) from None
+            first = error.errors()[0]
+            fault = ": ".join(map(str, [*first["loc"], first["msg"]]))
+        except ValueError:
+            fault = "not JSON"
+        raise TransientFailure(f"malformed reply ({fault}): {response.text}", maybe_billed=True)
 
     async def aclose(self) -> None:
         await self._client.close()

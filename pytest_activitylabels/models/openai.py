@@ -63,8 +63,8 @@ class OpenAIModel(HostedModel):
             **request.sampling,
         }
 
-    def reply(self, body: bytes) -> Reply:
-        completion = _Completion.model_validate_json(body)
+    def reply(self, body: object) -> Reply:
+        completion = _Completion.model_validate(body)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         cached = (usage.prompt_tokens_details or _PromptDetails()).cached_tokens or 0
         return Reply(

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainSerializer
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 from ..corpus.cases import Case
 from ..corpus.check_settings import CheckSettings
@@ -23,8 +23,17 @@ def _without_hash(stored: Any) -> Any:
     return {key: stored[key] for key in stored if key != "hash"} if isinstance(stored, dict) else stored
 
 
+class StoredCase(Case):
+    stored_hash: str = Field(alias="hash")
+
+
+class StoredVariant(Variant):
+    stored_hash: str = Field(alias="hash")
+
+
 _STORED = PlainSerializer(_with_hash)
-_READ = BeforeValidator(_without_hash)
+_READ_CASE = BeforeValidator(_without_hash, json_schema_input_type=StoredCase)
+_READ_VARIANT = BeforeValidator(_without_hash, json_schema_input_type=StoredVariant)
 
 
 class Git(CamelCase):
@@ -55,8 +64,8 @@ class Manifest(CamelCase):
     checks: CheckSettings
     checks_fingerprint: str
     custom_checks: list[str] = []
-    variants: dict[str, Annotated[Variant, _READ, _STORED]]
-    cases: dict[str, Annotated[Case, _READ, _STORED]]
+    variants: dict[str, Annotated[Variant, _READ_VARIANT, _STORED]]
+    cases: dict[str, Annotated[Case, _READ_CASE, _STORED]]
     cases_left_out: list[str] = []
     """Those of the corpus that were not selected for every variant and sample."""
     missing_chains: list[ChainKey] = []
