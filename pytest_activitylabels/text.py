@@ -20,6 +20,11 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
+def from_system(name: str) -> str:
+    """A file's name or an argument as text. In an ASCII locale, other scripts reach Python as surrogates."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -32,8 +32,8 @@ def test_other_scripts_work_in_a_locale_that_is_not_utf8(project, server):
     project.cli("init").expect(0)
     project.write("мой трейс.json", json.dumps([{"prompt": "Проверь кэш →"}], ensure_ascii=False))
     project.cli("import", "мой трейс.json").expect(0)
-    project.sweep("--junitxml=junit.xml", "-v").expect(0)
-    project.sweep("--cases", "мой-трейс", "-n", "2").expect(0, "2 passed")
+    project.sweep("--junitxml=junit.xml", "-v", "-n", "2").expect(0)
+    project.sweep("--cases", "мой-трейс").expect(0, "2 passed")
     project.cli("rescore").expect(0)
 
     assert server.seen[-1].prompt == "Проверь кэш →"

@@ -12,7 +12,7 @@ from ..files import write_atomically
 from ..importing.case_files import CaseFile, case_files
 from ..importing.exports import read_export
 from ..reports.lines import Line, print_lines
-from ..text import counted, listed
+from ..text import counted, from_system, listed
 from .common import add_corpus, corpus_folder
 
 
@@ -24,8 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="LibreChat's captured.json, a Langfuse export, or an Anthropic or OpenAI transcript",
     )
     add_corpus(parser)
-    parser.add_argument("--case", metavar="ID", help="the case's id (default: the session, trace or file)")
-    parser.add_argument("--name", metavar="NAME", help="take only the Langfuse generations of this name")
+    parser.add_argument(
+        "--case", type=from_system, metavar="ID", help="the case's id (default: the session, trace or file)"
+    )
+    parser.add_argument(
+        "--name", type=from_system, metavar="NAME", help="take only the Langfuse generations of this name"
+    )
     parser.add_argument("--keep-secrets", action="store_true", help="do not mask keys, tokens and passwords")
 
 

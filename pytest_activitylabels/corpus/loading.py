@@ -14,6 +14,7 @@ from ..documents.validation import validate
 from ..documents.yaml_reader import parse_yaml
 from ..errors import InputError, did_you_mean
 from ..files import MAX_CORPUS_FILE_BYTES, read_text
+from ..text import from_system
 from .cases import Case
 from .check_settings import BUILT_IN_FLAGS
 from .fields import normal_name
@@ -126,8 +127,7 @@ def case_from(document: Document) -> Case:
     data = document.data
     if isinstance(data, dict):
         data.pop("$schema", None)
-        # A name that is not UTF-8 reaches Python as surrogates; in an ASCII locale every other script does too.
-        data.setdefault("id", normal_name(os.fsencode(document.path.stem).decode(errors="replace")))
+        data.setdefault("id", normal_name(from_system(document.path.stem)))
         if isinstance(steps := data.get("steps"), list):
             data["steps"] = [
                 {"id": data["id"] if len(steps) == 1 else str(position), **step} if isinstance(step, dict) else step

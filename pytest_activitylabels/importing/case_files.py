@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..files import MAX_CORPUS_FILE_BYTES, MEGABYTE
 from ..json_schemas import CASE_SCHEMA
 from ..secrets_scan import masked
+from ..text import from_system
 from .capture import Capture, StepData
 from .masking import Finding, mask_secrets
 
@@ -39,7 +40,7 @@ def case_files(
     if case_id is not None and _as_name(case_id) != normal_name(case_id):
         raise InputError(f"--case: use up to {_LONGEST_NAME} letters, digits, - and _ (found {case_id!r})")
     hint = f"# yaml-language-server: $schema=../{CASE_SCHEMA}\n" if (corpus / CASE_SCHEMA).exists() else ""
-    stem = os.fsencode(export.stem).decode(errors="replace")
+    stem = from_system(export.stem)
     taken: set[str] = set()
     for number, (chain_name, steps) in enumerate(capture.chains.items(), start=1):
         asked = case_id and (case_id if len(capture.chains) == 1 else f"{case_id}-{number}")

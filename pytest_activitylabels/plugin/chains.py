@@ -1,6 +1,7 @@
 """Chains as pytest items. An item sends nothing itself: it waits for the controller to run its chain."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 class CaseLayout(TypedDict):
     id: str
-    file: str
+    file: bytes
     """Under the corpus."""
     nodeid: str
     marks: dict[str, Any]
@@ -56,7 +57,7 @@ class Chains:
         self._sweep = sweep
         self._offered_plan = False
         corpus = corpus_folder(config, config.option)
-        files = {corpus / case["file"]: (case["nodeid"], partial(self._items, case)) for case in layout}
+        files = {corpus / os.fsdecode(case["file"]): (case["nodeid"], partial(self._items, case)) for case in layout}
         config.pluginmanager.register(Collection(config, corpus / "cases", dict(files)), "activitylabels-collection")
 
     def _items(self, case: CaseLayout, file: pytest.File) -> Iterator[pytest.Item]:

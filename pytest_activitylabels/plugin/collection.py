@@ -1,11 +1,13 @@
 """Collecting items from data files that one process has already read."""
 
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from ..text import from_system
 from .options import path_arguments
 
 ItemMaker = Callable[[pytest.File], Iterable[pytest.Item]]
@@ -18,7 +20,8 @@ class Failure(Exception):
 class DataItem(pytest.Item):
     def __init__(self, *, name: str, parent: pytest.File, **settings: Any) -> None:
         # pytest splits an id at its bracket only when given it whole, and --lf compares the parts.
-        super().__init__(name=name, parent=parent, nodeid=f"{parent.nodeid}::{name}", **settings)
+        super().__init__(name=name, parent=parent, nodeid=f"{parent.nodeid}::{_spellable(name)}", **settings)
+        self.location = parent.nodeid, 0, name
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo, style)
@@ -60,7 +63,9 @@ class Collection:
         if file_path not in self._files:
             return None
         nodeid, make_items = self._files[file_path]
-        return DataFile.from_parent(parent, path=file_path, nodeid=nodeid, make_items=make_items)
+        return DataFile.from_parent(
+            parent, name=from_system(file_path.name), path=file_path, nodeid=nodeid, make_items=make_items
+        )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
@@ -71,4 +76,11 @@ class Collection:
 
 def node_id(config: pytest.Config, path: Path, fallback: Path) -> str:
     """Relative to the rootdir, or else to `fallback`."""
-    return path.relative_to(config.rootpath if path.is_relative_to(config.rootpath) else fallback).as_posix()
+    base = config.rootpath if path.is_relative_to(config.rootpath) else fallback
+    return _spellable(from_system(path.relative_to(base).as_posix()))
+
+
+def _spellable(text: str) -> str:
+    """pytest puts each id in an environment variable, which holds only what the locale can spell."""
+    encoding = sys.getfilesystemencoding()
+    return text.encode(encoding, "backslashreplace").decode(encoding)

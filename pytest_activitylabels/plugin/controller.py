@@ -1,5 +1,6 @@
 """The one process that reads the corpus, sends every request and writes the results."""
 
+import os
 import threading
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -170,7 +171,7 @@ def _layout(config: pytest.Config, selection: Selection, resumed: "Journal | Non
     return [
         {
             "id": case_id,
-            "file": corpus.case_files[case_id].relative_to(corpus.folder).as_posix(),
+            "file": os.fsencode(corpus.case_files[case_id].relative_to(corpus.folder).as_posix()),
             "nodeid": node_id(config, corpus.case_files[case_id], corpus.folder.parent),
             "marks": case.named_marks,
             "chains": chains if planned is None else [it for it in chains if (it[0], case_id, it[1]) in planned],

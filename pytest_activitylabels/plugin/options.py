@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from ..errors import InputError
-from ..text import printable_lines
+from ..text import from_system, printable_lines
 
 _PATH_OPTIONS = ("--corpus", "--results", "--against", "--reuse", "--trajectories")
 
@@ -138,7 +138,7 @@ def _filled(text: str) -> str:
 
 def _names(text: str) -> list[str]:
     _filled(text.replace(",", ""))
-    return [name.strip() for name in text.split(",") if name.strip()]
+    return [name.strip() for name in from_system(text).split(",") if name.strip()]
 
 
 def _number(kind: Callable[[str], float], what: str, least: float) -> Callable[[str], float]:

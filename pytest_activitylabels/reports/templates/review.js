@@ -4,7 +4,7 @@ const { review, cards } = JSON.parse(byId("data").textContent);
 const CHOICES = { 1: "left", 2: "right", 0: "tie" };
 const storageKey = `activitylabels-${review}`;
 
-// Votes outlive a reload where the browser allows storage for a local file.
+// Votes outlive a reload in the tab's history, and the tab itself where the browser allows storage for a local file.
 function withStorage(use) {
   try {
     return use(localStorage);
@@ -13,7 +13,7 @@ function withStorage(use) {
   }
 }
 
-const votes = withStorage((storage) => JSON.parse(storage.getItem(storageKey))) ?? {};
+const votes = history.state ?? withStorage((storage) => JSON.parse(storage.getItem(storageKey))) ?? {};
 let at = cards.findIndex((_, item) => !votes[item]);
 if (at < 0) at = cards.length;
 
@@ -37,6 +37,7 @@ function move(step) {
 function vote(choice) {
   if (!cards[at]) return;
   votes[at] = choice;
+  history.replaceState(votes, "");
   withStorage((storage) => storage.setItem(storageKey, JSON.stringify(votes)));
   move(1);
 }
