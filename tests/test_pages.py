@@ -5,16 +5,15 @@ import json
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from .support.project import needs_program
+from .support.browser import launch
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 MARKUP = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> <b>bold</b> &amp;"
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=needs_program("chromium"), args=OFFLINE)
+        yield launch(playwright)
 
 
 @pytest.fixture

@@ -1,0 +1,66 @@
+"""The commands that read a user's files, at three sizes: python -m benchmarks.commands"""
+
+import json
+import random
+import shutil
+
+from tests.support import experiments
+
+from .common import CLI, SWEEP, measure, print_machine, row, table
+from .workload import scratch_project
+
+SIZES = (1_000, 10_000, 100_000)
+
+
+def write_trajectories(path, runs):
+    """Ten events a run, and a fifth of the runs fail."""
+    names, draw = [f"task-{number}" for number in range(runs // 10)], random.Random(1)
+    padding = [experiments.event(f"more-{at}", "tool_call", 4 + at, tool="lookup", text="x" * 60) for at in range(5)]
+    head = {"manifest": experiments.manifest(names, 5), "tasks": map(experiments.task, names)}
+    with path.open("w") as file:
+        print(*experiments.as_lines(head), sep="\n", file=file)
+        for name in names:
+            for repeat in range(1, 6):
+                for condition in ("baseline", "optimized"):
+                    run = experiments.run(name, condition, repeat)
+                    run["events"][-1]["citations"] *= draw.random() < 0.8
+                    run["events"][1:1] = padding
+                    print(json.dumps({"recordType": "run", "data": run}), file=file)
+
+
+def write_export(path, generations):
+    """A Langfuse file export, in sessions of 20, with prompts of about 600 characters."""
+    with path.open("w") as file:
+        for number in range(generations):
+            calls = "".join(
+                f'- read({{"path":"src/m{number}/{at}.py"}}) → def load(): return cache[{at}]\n' for at in range(10)
+            )
+            fields = {"id": f"o{number}", "session_id": f"s{number // 20}", "type": "GENERATION"}
+            fields |= {"start_time": "2026-08-01 09:00:00", "output": "Found the loaders"}
+            print(json.dumps(fields | {"input": json.dumps([{"role": "user", "content": calls}])}), file=file)
+
+
+def main():
+    print_machine()
+    with scratch_project() as folder:
+
+        def cell(*command):
+            usage = measure(command, folder)
+            return f"{usage.seconds:.2f} s, {usage.megabytes:.0f} MB"
+
+        table("runs or generations", "`evaluate`", "`--trajectories`", "`import`", "`--dry` on what was imported")
+        for size in SIZES:
+            write_trajectories(folder / "runs.jsonl", size)
+            write_export(folder / "export.jsonl", size)
+            shutil.rmtree(folder / "corpus" / "cases")
+            row(
+                f"{size:,}",
+                cell(*CLI, "evaluate", "--input", "runs.jsonl", "--output", "out.json"),
+                cell(*SWEEP, "--trajectories", "runs.jsonl"),
+                cell(*CLI, "import", "export.jsonl"),
+                cell(*SWEEP, "--dry", "--variants", "baseline"),
+            )
+
+
+if __name__ == "__main__":
+    main()

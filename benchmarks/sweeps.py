@@ -1,0 +1,84 @@
+"""Start-up, rate limits and scale: python -m benchmarks.sweeps [start_up] [rate_limit] [scale]"""
+
+import sys
+import time
+
+from tests.support.server import RateLimit, Server
+
+from .common import CLI, PYTEST, SWEEP, measure, median_of, print_machine, row, table
+from .workload import NINE_VARIANTS, REQUESTS_A_SAMPLE, scratch_project, varied_label
+
+
+def start_up():
+    table("start-up, median of 15", "seconds", "× bare pytest")
+    with scratch_project() as folder:
+        (folder / "test_one.py").write_text("def test_one(): pass\n")
+        commands = {
+            "bare pytest, one empty test": [*PYTEST, "test_one.py"],
+            "`--collect-only`": [*SWEEP, "--collect-only"],
+            "`--dry`": [*SWEEP, "--dry"],
+        }
+        seconds = {name: median_of(15, command, folder).seconds for name, command in commands.items()}
+    for name, taken in seconds.items():
+        row(name, f"{taken:.2f}", f"{taken / next(iter(seconds.values())):.2f}")
+
+
+def rate_limit():
+    table("252 requests at 1 s, 50 allowed a minute", "seconds", "× what the limit dictates", "refusals")
+    limit = RateLimit(50, seconds=60, delay=1)
+    with scratch_project() as folder, Server(limit, remember=False) as server:
+        usage = measure(NINE_VARIANTS, folder, server.environment)
+    dictated = (REQUESTS_A_SAMPLE - 50) * 60 / 50 + 1
+    row("defaults", f"{usage.seconds:.0f}", f"{usage.seconds / dictated:.2f}", limit.refused)
+
+
+def scale():
+    table(
+        "records",
+        "sweep at 0 s",
+        "a request",
+        "memory",
+        "`rescore`",
+        "`compare`",
+        "`promote`",
+        "`review`",
+        "`latest.html` opens in",
+    )
+    for samples in (1, 40, 400):
+        with scratch_project() as folder, Server(varied_label, remember=False) as server:
+            sweep = measure([*NINE_VARIANTS, "--samples", samples], folder, server.environment, exit_codes=(0, 1))
+            (stored,) = folder.glob("results/*.json")
+            commands = [
+                ["rescore"],
+                ["compare", stored, stored],
+                ["promote"],
+                ["review", "--variants", "baseline,shipping"],
+            ]
+            offline = [median_of(3, [*CLI, *command], folder, exit_codes=(0, 1)).seconds for command in commands]
+            row(
+                f"{server.count:,}",
+                f"{sweep.seconds:.1f} s",
+                f"{1000 * sweep.seconds / server.count:.2f} ms",
+                f"{sweep.megabytes:.0f} MB",
+                *(f"{seconds:.2f} s" for seconds in (*offline, _seconds_to_open(folder / "results" / "latest.html"))),
+            )
+
+
+def _seconds_to_open(report):
+    from playwright.sync_api import sync_playwright
+
+    from tests.support.browser import launch
+
+    with sync_playwright() as playwright:
+        page = launch(playwright).new_page()
+        started = time.perf_counter()
+        page.goto(report.as_uri())
+        page.locator(".cell").first.wait_for()
+        return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    print_machine()
+    for part in (start_up, rate_limit, scale):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,0 +1,37 @@
+"""The shipped corpus as work to time: nine variants, so 252 requests a sample, in chains of up to nine."""
+
+import random
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from pytest_activitylabels.corpus.loading import load_corpus
+
+from .common import ROOT, SWEEP
+
+CORPUS = load_corpus(ROOT / "corpus")
+VARIANTS = [name for name in CORPUS.config.variants if name != "few-shot"]
+CHAIN_LENGTHS = [len(case.steps) for case in CORPUS.cases.values()]
+REQUESTS_A_SAMPLE = len(VARIANTS) * sum(CHAIN_LENGTHS)
+NINE_VARIANTS = [*SWEEP, "--variants", ",".join(VARIANTS)]
+
+_VOCABULARY = "cache lock queue index token replica build deploy schema timeout limit worker config disk proxy"
+
+
+def varied_label(seen):
+    """Seldom the same twice, so that no cache flatters the checks. A third hold a figure or a path."""
+    draw = random.Random(seen.number)
+    words = draw.sample(_VOCABULARY.split(), draw.randint(3, 8))
+    if draw.random() < 1 / 3:
+        words[-1] = draw.choice([str(draw.randint(2, 999)), f"src/{words[-1]}.py"])
+    return f"Found {' '.join(words)}"
+
+
+@contextmanager
+def scratch_project():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copytree(ROOT / "corpus", folder / "corpus")
+        (folder / "pytest.ini").write_text("[pytest]\n")
+        yield folder
