@@ -14,8 +14,8 @@ PYTEST = [sys.executable, "-m", "pytest", "-q"]
 SWEEP = [*PYTEST, "-p", "activitylabels"]
 CLI = [sys.executable, "-m", "pytest_activitylabels"]
 
-# What a plain install loads, and none of the test extra's plugins.
-PLAIN_PYTEST = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "xdist.plugin"}
+# What a plain install loads, and none of the test extra's plugins. Bytecode is cached, as it is for users.
+PLAIN_PYTEST = {"PYTHONDONTWRITEBYTECODE": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "xdist.plugin"}
 
 
 class Usage(NamedTuple):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ..garbage import building_lasting_objects
 from . import hookspecs
 from .options import (
     add_options,
@@ -57,7 +58,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
-    with usage_errors(config):
+    with usage_errors(config), building_lasting_objects():
         if config.option.activitylabels_trajectories:
             from .trajectories import start_trajectories
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..errors import InputError
+from ..garbage import building_lasting_objects
 from ..reports.lines import Line
 from ..sweep.options import SweepOptions
 from ..sweep.selection import Selection, select
@@ -56,7 +57,8 @@ class Controller:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         config, sweep = self._config, self._sweep
         if config.option.activitylabels_dry:
-            self._run_dry(session)
+            with building_lasting_objects():
+                self._run_dry(session)
         distributed = config.pluginmanager.has_plugin("dsession")
         if not sweep or not (distributed or any(isinstance(item, ChainItem) for item in session.items)):
             return (yield)
@@ -78,7 +80,8 @@ class Controller:
             if progress:
                 progress.end()
             if sweep.started:
-                self._finish(session, sweep, stopped, interrupted)
+                with building_lasting_objects():
+                    self._finish(session, sweep, stopped, interrupted)
         if sweep.halt and sweep.halt.cause == "budget":
             raise session.Interrupted(sweep.halt.message)
         return result

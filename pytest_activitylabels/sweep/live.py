@@ -1,6 +1,5 @@
 """A sweep from its first check to its reports."""
 
-import gc
 import tempfile
 import threading
 import time
@@ -14,6 +13,7 @@ from ..checks.grading import Grader
 from ..checks.regrading import regrade
 from ..corpus.variants_file import Price
 from ..errors import InputError
+from ..garbage import building_lasting_objects
 from ..models.choice import ModelChoice
 from ..models.credentials import Credentials
 from ..models.prices import price_of
@@ -82,17 +82,10 @@ class LiveSweep:
         self._preparation = threading.Timer(_PREPARE_REPORTS_AFTER_SECONDS, self._prepare_reports)
 
     def open(self) -> None:
-        """Load the model. With an SDK, that is thousands of classes that the collector need never look at."""
         options, choice = self.selection.options, self._choice
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with building_lasting_objects():
             model = choice.open()
             budget = Budget(self._price, options.max_cost)
-        finally:
-            gc.freeze()
-            if collecting:
-                gc.enable()
         limiter = Limiter(
             options.concurrency or choice.first_concurrency, options.concurrency or choice.most_concurrency
         )

@@ -50,7 +50,12 @@ class Project:
         self.root, self.server = root, server
         inherited = {name: it for name, it in os.environ.items() if not name.startswith(("PYTEST_", "ANTHROPIC_"))}
         self.environment = inherited | server.environment
-        self.environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200", "CI": ""}
+        self.environment |= {
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "COLUMNS": "200",
+            "CI": "",
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
         self.write("pytest.ini", "[pytest]\n")
 
     def write(self, name, content):
