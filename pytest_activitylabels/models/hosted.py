@@ -42,6 +42,8 @@ class HostedModel(ABC):
         self._name = name
         self._sdk = sdk
         self._client = client
+        # Given a path, the SDK would join it to the base again for each request.
+        self._url = str(client.base_url.copy_with(path=client.base_url.path.rstrip("/") + self.path))
         self._redact = redact
         self._loggers = [logging.getLogger(name) for name in (f"{sdk.__name__}._base_client", "httpx2")]
         for logger in self._loggers:
@@ -60,7 +62,7 @@ class HostedModel(ABC):
         # The SDKs' typed methods walk each request and response in Python, and refuse some sampling parameters.
         content = json.dumps(self.body(request)).encode()
         try:
-            response = await self._client.post(self.path, cast_to=httpx2.Response, content=content)
+            response = await self._client.post(self._url, cast_to=httpx2.Response, content=content)
         except self._sdk.APIStatusError as error:
             raise self._status_failure(error.response.status_code, error.response.headers, error.body) from None
         except self._sdk.APIConnectionError as error:

@@ -1,6 +1,5 @@
 """The converted model in ONNX Runtime, with a slot of attention cache for each sequence in progress."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,10 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from ...errors import InputError
+from .session import open_session
 from .settings import Architecture
 
 CAPACITY_STEP = 512
-# Matrices this small gain nothing from more.
-MAX_THREADS = 8
 
 
 def cache_names(layer: int) -> list[tuple[str, str]]:
@@ -22,27 +19,9 @@ def cache_names(layer: int) -> list[tuple[str, str]]:
     return [(f"past_{part}{layer}", f"present_{part}{layer}") for part in ("keys", "values")]
 
 
-def _threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MAX_THREADS)
-
-
 class Decoder:
     def __init__(self, graph: Path, architecture: Architecture, slots: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = _threads()
-        # Spinning threads would starve the other workers of an xdist run.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # The graph is written already fused, so optimising it would only slow the start.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # The runtime's errors have no narrower base.
-            raise InputError(
-                f"{graph.parent}: cannot be loaded ({error}); delete that folder to convert the model again"
-            ) from None
+        self._session = open_session(graph)
         self._run_options = onnxruntime.RunOptions()
         layers = range(architecture.num_hidden_layers)
         self._cache_names = [names for layer in layers for names in cache_names(layer)]

@@ -2,9 +2,13 @@
 
 import asyncio
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from ...errors import missing_extra
 from ..protocol import Reply, Request, RequestFailed
+
+if TYPE_CHECKING:
+    from .graph import Graph
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 LIBRARIES = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
@@ -36,7 +40,13 @@ class LocalModel:
         self._context = architecture.max_position_embeddings
         self._recommended_sampling = generation.sampling
         self._end_tokens = frozenset([*architecture.eos_token_id, *generation.eos_token_id, *self._chat.end_tokens])
-        decoder = Decoder(converted_graph(source, architecture), architecture, self.concurrency)
+
+        def blueprint() -> "Graph":
+            from .llama import LlamaGraph  # onnx is slow to import, and needed only once.
+
+            return LlamaGraph(architecture)
+
+        decoder = Decoder(converted_graph(source, blueprint), architecture, self.concurrency)
         self._batcher = Batcher(decoder, reusable_tokens)
 
     async def complete(self, request: Request) -> Reply:

@@ -3,10 +3,11 @@
 import hashlib
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import httpx2
 from filelock import FileLock
@@ -15,9 +16,12 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from ...errors import InputError
 from ...files import read_text, write_atomically
-from .settings import Architecture, ShardIndex, read_settings
+from .settings import ShardIndex, read_settings
 
-# Raise it whenever convert.py would write something else.
+if TYPE_CHECKING:
+    from .graph import Graph
+
+# Raise it whenever a Graph would write something else.
 GRAPH_FORMAT = 1
 SHARD_INDEX = "model.safetensors.index.json"
 SMALL_FILES = [
@@ -62,13 +66,11 @@ def find_model(name: str) -> Source:
         return snapshot(offline=False)
 
 
-def converted_graph(source: Source, architecture: Architecture) -> Path:
+def converted_graph(source: Source, blueprint: "Callable[[], Graph]") -> Path:
     """The model's ONNX file. One process converts while the others wait, and none sees a part of it."""
     graph = _graph_path(source)
     if graph.exists():
         return graph
-    from .convert import convert
-
     draft = graph.parent.with_suffix(".draft")
     try:
         with FileLock(draft.with_suffix(".lock")):
@@ -80,7 +82,7 @@ def converted_graph(source: Source, architecture: Architecture) -> Path:
                 shutil.rmtree(leftover, ignore_errors=True)
             draft.mkdir()
             try:
-                convert(weights, architecture, draft / graph.name)
+                blueprint().write(weights, draft / graph.name)
                 draft.rename(graph.parent)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
@@ -89,12 +91,6 @@ def converted_graph(source: Source, architecture: Architecture) -> Path:
             f"{graph.parent}: cannot be written: {error.strerror or error}; set HF_HOME to a folder with room"
         ) from None
     return graph
-
-
-def pinned_file(repository: str, revision: str, name: str) -> Path:
-    """A file of a fixed commit, which needs no network once it is here."""
-    with _hub_faults_explained(repository):
-        return Path(hf_hub_download(repository, name, revision=revision))
 
 
 def _cache() -> Path:
