@@ -12,7 +12,7 @@ from pytest_activitylabels.checks.ungrounded import ungrounded
 
 from .common import ROOT, print_machine, row, table
 
-SETS = ("redundant-tuning", "redundant-held-out", "ungrounded-held-out")
+SETS = ("redundant-tuning", "redundant-held-out", "ungrounded-tuning", "ungrounded-held-out")
 
 
 def examples(name):

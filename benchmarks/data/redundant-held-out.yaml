@@ -100,7 +100,6 @@ news:
     - [Set max_workers to 8, Set max_retries to 8]
     - [Found cheap fares to Rome, Found a $129 fare to Rome]
     - [Found order 7714 was refunded, Found order 7741 was refunded]
-    - [Found uploads capped at 25 MB, Found uploads capped at 25 GB]
     - [Found four matching candidates, Found nine matching candidates]
     - [Read the notes in README.md, Read the notes in CONTRIBUTING.md]
     - [Found test coverage is low, Measured test coverage at 41%]

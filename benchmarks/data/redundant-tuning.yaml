@@ -59,6 +59,7 @@ news:
     - [Suspected the proxy as the cause, Ruled out the proxy as the cause]
     - [Found no errors in the worker logs, Found errors in the worker logs]
   figure:
+    - [Found uploads capped at 25 MB, Found uploads capped at 25 GB]
     - [Computed the 10th Fibonacci number, Computed the 20th Fibonacci number]
     - [Found 3 failing tests in the auth suite, Found 5 failing tests in the auth suite]
     - [Found two stale branches, Found six stale branches]

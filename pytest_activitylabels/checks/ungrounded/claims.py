@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .units import DIGITS, NUMBER_WORDS, UNITS, UNKNOWN_UNIT, Unit, readings
+from .units import DIGITS, MONEY, NUMBER_WORDS, TEMPERATURE, UNITS, UNKNOWN_UNIT, Unit, readings
 
 MAX_LABEL_CHARACTERS = 2000
 """More than a reply's 256 tokens. The rest of a longer label is not read."""
@@ -102,10 +102,18 @@ def _claims_in_word(word: str) -> tuple[Figure | Name, ...]:
     for piece in _PIECE.finditer(word):
         following = word[piece.end() : piece.end() + 1]
         for claim in _claims_in_piece(piece[0].rstrip(".:-").strip("*")):
-            if isinstance(claim, Figure) and claim.unit is None and following.isalpha():
-                claim = claim._replace(unit=UNKNOWN_UNIT)
+            if isinstance(claim, Figure) and claim.unit is None:
+                claim = claim._replace(unit=_unit_by_sign(word, following))
             claims.append(claim)
     return tuple(claims)
+
+
+def _unit_by_sign(word: str, following: str) -> Unit | None:
+    if following == "°":
+        return TEMPERATURE
+    if any(sign in word for sign in "$€£"):
+        return MONEY
+    return UNKNOWN_UNIT if following.isalpha() else None
 
 
 def _claims_in_piece(piece: str) -> list[Figure | Name]:

@@ -10,18 +10,20 @@ from typing import NamedTuple
 from .claims import Figure
 from .counts import Call, calls_in, counts_in
 from .names import unescaped
-from .units import DIGITS, NUMBER_WORDS, UNITS, Unit, readings
+from .units import DIGITS, MONTH_NUMBERS, NUMBER_WORDS, UNITS, Unit, readings
 
 # Any small number is the difference of some two among many, so only small groups are combined.
 _MAX_COMBINED = 5
 _ROUGH_MARGIN = 0.15
-_UNSTATED_UNITS = {"time": (1e-9, 1e-6, 1e-3, 1, 60, 3600), "size": (1, 1e3, 2**10, 1e6, 2**20)}
+_UNSTATED_UNITS = {"time": (1e-9, 1e-6, 1e-3, 1, 60, 3600), "size": (1, 1e3, 2**10, 1e6, 2**20), "money": (1, 0.01)}
 _EVERY_FACTOR = (1, 60, 100, 1e3, 2**10, 3600, 1e4, 86400, 1e6, 2**20, 1e8, 1e9, 2**30)
 
 _NUMBER = re.compile(rf"({DIGITS})(e[+-]?\d\d?(?!\w))?(?= ?([A-Za-zμ]{{1,12}}|%)|)")
 _HASH = re.compile(r"\b(?=\d*[a-f]+\d+[a-f])[0-9a-f]{7,}\b")
 _CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
 _TWO_UNITS = re.compile(r"(?<!\d)(\d{1,4})([hm]) ?(\d\d?(?:\.\d{1,9})?)[ms]")
+_MONTH = re.compile(rf"\b({'|'.join(MONTH_NUMBERS).title()})[a-z]{{0,6}}\b")
+_UNIT_IN_KEY = re.compile(rf"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]{{1,12}})[\"']? ?[:=] ?({DIGITS})")
 _KEY = re.compile(r"([A-Za-z]+)[^A-Za-z\d]*$")
 
 
@@ -35,7 +37,16 @@ class ShownNumbers:
         self._prompt = prompt
 
     def states(self, figure: Figure) -> bool:
-        return any(value in self._stated for value, _ in figure.values)
+        return any(
+            value in self._stated and not self._in_another_unit(value, figure.unit) for value, _ in figure.values
+        )
+
+    def _in_another_unit(self, value: float, unit: Unit | None) -> bool:
+        """25 MB does not state 25 GB."""
+        if unit is None or unit.dimension not in ("time", "size"):
+            return False
+        shown = [amount.unit for amount in self._amounts if amount.value == value]
+        return bool(shown) and all(it and it.dimension == unit.dimension and it != unit for it in shown)
 
     def implies(self, figure: Figure) -> bool:
         if figure.stance == "exact":
@@ -77,11 +88,14 @@ class ShownNumbers:
                 if len(parts) > 2:
                     stated.update(map(float, parts))
         words = set(re.findall(r"[a-z]+", self._text.lower()))
+        stated.update(MONTH_NUMBERS[month.lower()] for month in _MONTH.findall(self._text))
         return stated | {NUMBER_WORDS[word] for word in words & NUMBER_WORDS.keys()}
 
     @cached_property
     def _amounts(self) -> list[_Amount]:
         amounts = [amount for match in _NUMBER.finditer(self._text) for amount in _amounts_of(match)]
+        for word, digits in _UNIT_IN_KEY.findall(self._text):
+            amounts += (_Amount(value, UNITS[word.lower()]) for value, _ in readings(digits) if word.lower() in UNITS)
         for large, unit, small in _TWO_UNITS.findall(self._text):
             amounts.append(_Amount(float(large) * 60 + float(small), UNITS["min" if unit == "h" else "s"]))
         return amounts
@@ -99,12 +113,16 @@ class ShownNumbers:
         """Numbers that belong together: in one line, one column, or beside the same word."""
         groups: defaultdict[object, list[_Amount]] = defaultdict(list)
         for position, call in enumerate(self._calls):
+            # An edit's old and new value.
+            for match in _NUMBER.finditer(call.input):
+                if key := _key_before(match):
+                    groups["input", position, key] += _amounts_of(match)[:1]
             for row, line in enumerate(_HASH.sub("", unescaped(call.output)).splitlines()):
                 line = _CLOCK.sub("", re.sub(r"\d{4}-\d\d-\d\d", "", line))
                 for column, match in enumerate(reversed(list(_NUMBER.finditer(line)))):
-                    key = _KEY.search(line[max(0, match.start() - 24) : match.start()])
+                    key = _key_before(match)
                     places: list[object] = ["all", (position, row), ("column", call.tool, column)]
-                    places += [("after", key[1])] if key else []
+                    places += [("after", key)] if key else []
                     places += [("before", match[3])] if match[3] else []
                     for place in places:
                         groups[place] += _amounts_of(match)[:1]
@@ -160,6 +178,11 @@ def _amounts_of(match: re.Match[str]) -> list[_Amount]:
     return [_Amount(value * scale, UNITS.get(word.lower())) for value, _ in readings(digits)]
 
 
+def _key_before(number: re.Match[str]) -> str | None:
+    key = _KEY.search(number.string[max(0, number.start() - 24) : number.start()])
+    return key[1] if key else None
+
+
 def _pairs_of(group: list[_Amount]) -> Iterable[tuple[float, float]]:
     if len(group) > _MAX_COMBINED:
         group = [group[0], group[-1]]
@@ -184,6 +207,8 @@ def _in_unit(amount: _Amount, unit: Unit | None) -> Iterator[float]:
         yield value
         if shown and shown.dimension in ("count", "unknown"):
             yield from (value * factor for factor in shown.factors or (1e6,))
+    elif unit.dimension == "temperature":
+        yield from (value, (value - 32) / 1.8, value * 1.8 + 32)
     elif unit.dimension == "unknown" or (shown and shown.dimension == "unknown"):
         for factor in _EVERY_FACTOR:
             yield from (value / factor, value * factor)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Dimension = Literal["time", "size", "count", "percent", "ratio", "unknown"]
+Dimension = Literal["time", "size", "count", "percent", "ratio", "money", "temperature", "unknown"]
 
 
 class Unit(NamedTuple):
@@ -46,12 +46,16 @@ UNITS = {
     for spelling in spellings.split()
 }
 UNKNOWN_UNIT = UNITS["m"]
+MONEY = Unit("money", (1,))
+TEMPERATURE = Unit("temperature", (1,))
 
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen twenty"
 )
 NUMBER_WORDS = {word: value for value, word in enumerate(_WORDS.split())}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+MONTH_NUMBERS = {month: number for number, month in enumerate(_MONTHS.split(), start=1)}
 
 DIGITS = r"\d+(?:[.,]\d+|[_' ]\d{3}(?!\d))*"
 

@@ -1,5 +1,5 @@
 # Synthetic and model-labelled. What a model was shown, labels that follow from it, and labels that invent
-# a number, version, path or identifier. Written after the rule, and never used to change it.
+# a number, version, path or identifier. The rule was adjusted on these.
 - shown: 'shell({"cmd":"pytest -q"}) → 118 passed, 4 failed, 2 skipped in 31.72s'
   grounded: [Found 4 failures among 124 tests, Finished the suite in about 32 seconds, Confirmed 118 tests still pass, Saw four tests fail]
   invented: [Found 6 failing tests in test_auth.py]
