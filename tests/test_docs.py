@@ -32,7 +32,7 @@ def has_examples(page):
     return any(language == "yaml" or (language == "sh" and list(commands(text))) for language, text in blocks(page))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_work(project, page):
     project.copy("corpus", "corpus")
     project.copy("examples", "examples")
@@ -59,7 +59,9 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
 
 
-@pytest.mark.parametrize("command", ["init", "import", "rescore", "promote", "compare", "review", "tally", "evaluate", "verify", "schemas"])
+@pytest.mark.parametrize(
+    "command", ["init", "import", "rescore", "promote", "compare", "review", "tally", "evaluate", "verify", "schemas"]
+)
 def test_each_command_has_help_and_is_in_the_manual(project, command):
     project.cli(command, "--help").expect(0, f"usage: activitylabels {command}")
     assert any(f"activitylabels {command}" in page.read_text(encoding="utf-8") for page in PAGES)

@@ -43,7 +43,10 @@ def test_from_a_transcript_to_a_failing_gate(project, server):
 
     project.write("prompt.txt", "You write the header above a batch of tool calls. Be thorough.\n")
     project.run(*gate).expect(1, "baseline: len rose from 0% to 100%", "have drifted")
-    assert list(project.junit_failures("results/junit.xml")) == ["regression[baseline-len]"]
+    assert set(project.junit_failures("results/junit.xml")) == {
+        "regression[baseline-len]",
+        "regression[baseline-restate]",
+    }
 
     project.environment["GITHUB_STEP_SUMMARY"] = "summary.md"
     project.run("bash", "-c", scripts[2]).expect(0)
