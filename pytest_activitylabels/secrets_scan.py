@@ -30,6 +30,17 @@ _PATTERNS = {
     "secret value": rf"""(?i:{_SECRET_WORDS}(?:[_-]?key)?)\\?["']?\s?[:=]\s?\\?["']?"""
     rf"""((?={_VALUE}{{0,200}}?\d)(?={_VALUE}{{0,200}}?[A-Za-z]){_VALUE}{{8,}})""",
 }
+# Every match holds one of these, in some case, and looking for them is far quicker than matching.
+_CLUES = {
+    "private key": "-----begin",
+    "API key": "sk- pk- k_live k_test akia asia aiza sg.",
+    "access token": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat glpat- xox hf_ npm_ pypi- ya29. eyj",
+    "webhook": "hooks.slack",
+    "password in a URL": "@",
+    "authorization header": "bearer authorization",
+    "password": "pass",
+    "secret value": "key secret token pass",
+}
 _COMPILED = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _PATTERNS.items()}
 
 
@@ -38,7 +49,10 @@ def masked(text: str, name: str = "") -> tuple[str, list[str]]:
     if _SECRET_NAME.search(name[-40:]) and _is_opaque(text, name):
         return MASK, [f"value of {name[-40:]}"]
     kinds: list[str] = []
+    lowered = text.lower()
     for kind, pattern in _COMPILED.items():
+        if not any(map(lowered.__contains__, _CLUES[kind].split())):
+            continue
         pieces, end = [], 0
         for match in pattern.finditer(text):
             start, stop = match.span(pattern.groups)

@@ -40,6 +40,7 @@ def load(project):
         ("variants: {v: {history: 3}}", "exactly one of"),
         ("variants: {v: {instruction: Hi., history: -1}}", "variants.v.history: must be 0"),
         ("variants:\n\tv: 1", "indent with spaces"),
+        ("variants:\xa0\n  v: 1", "no-break spaces"),
         ("", "the file is empty"),
         (ONE_VARIANT.encode("utf-16"), "save it as UTF-8"),
         (ALIAS_BOMB, "aliases expand past the limit of 16 MB"),

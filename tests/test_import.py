@@ -184,6 +184,8 @@ SECRETS = [
     ("key={}", "sk-ant-api03-" + "aB3" * 10),
     ('{{"note":"a\\n{}"}}', "ghp_" + "a1" * 18),
     ("id {}", "AKIA" + "A1" * 8),
+    ("post to hooks.slack.com/services/{}", "T000/B000/" + "x" * 20),
+    ("client_secret: {}", "abcd1234efgh"),
     ("Authorization: Bearer {}", "abc123def456"),
     ("postgres://app:{}@db/shop", "hunter2"),
     ("DB_PASSWORD={}", "swordfish"),

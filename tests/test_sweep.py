@@ -213,6 +213,8 @@ def test_bad_usage_is_refused_before_any_request(project, server, arguments, mes
 def test_the_key_comes_from_dotenv_or_the_run_is_refused(project, server):
     del project.environment["ANTHROPIC_API_KEY"]
     project.corpus(one=1).sweep().expect(4, "ANTHROPIC_API_KEY", "--model local")
+    project.write(".env", "ANTHROPIC_API_KEY=key\nANTHROPIC_BASE_URL: here")
+    project.sweep().expect(4, ".env:2: cannot be read")
     project.write(".env", b'\xef\xbb\xbfexport ANTHROPIC_API_KEY="sk-ant-from-the-file"\r\n\r\n# note\r\n')
     project.sweep().expect(0)
     assert any("sk-ant-from-the-file" in value for value in server.seen[0].headers.values())

@@ -13,12 +13,12 @@ _DELIMITERS = ",;\t"
 
 
 def read_csv(path: Path, *, required_column: str) -> Iterator[Document]:
-    """Column names are lower-cased and trimmed. Empty cells and rows are left out."""
+    """Column names are read in lower case, with _ for a space. Empty cells and rows are left out."""
     csv.field_size_limit(MAX_DATA_FILE_BYTES)
     with open_text(path, newline="") as file:
         header_line, header = next(((at, it) for at, it in enumerate(file, start=1) if it.strip()), (1, ""))
         delimiter = max(_DELIMITERS, key=header.count)
-        names = [name.strip().lower() for name in next(csv.reader([header], delimiter=delimiter), [])]
+        names = ["_".join(name.lower().split()) for name in next(csv.reader([header], delimiter=delimiter), [])]
         if names.count(required_column) != 1:
             raise InputError(
                 f"{path}:{header_line}: neither JSON, nor CSV whose first row names one `{required_column}` column"

@@ -15,6 +15,7 @@ from .document import MAX_DEPTH, Document, Location, field_path, nearest_line
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _CONSTANTS = {"true": True, "false": False, "null": None, "": None}
 _NUMBER = re.compile(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
+_HINTS = {r"^ *\t": "indent with spaces, not tabs", r"(?:^ *|:)\xa0": "the file has no-break spaces for plain ones"}
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 # What a value is taken to weigh, in bytes, besides its text.
 _VALUE_WEIGHT = 16
@@ -27,8 +28,8 @@ def parse_yaml(text: str, path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        tabs = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
-        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{context}{tabs}") from None
+        hints = "".join(f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, text, re.MULTILINE))
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{context}{hints}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         raise InputError(

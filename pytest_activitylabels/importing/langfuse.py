@@ -19,7 +19,7 @@ _SPELLINGS = {
 
 
 def read_observations(entries: list[Entry], name: str | None) -> Capture:
-    generations = [entry for entry in entries if _text(entry, "type").upper() in ("GENERATION", "")]
+    generations = list(filter(_is_generation, entries))
     names = Counter(_text(entry, "name") for entry in generations)
     path = entries[0].document.path
     if name and name not in names:
@@ -44,10 +44,19 @@ def read_observations(entries: list[Entry], name: str | None) -> Capture:
     if not chains:
         raise InputError(f"{path}: no observation of type GENERATION has a user prompt in its `input`")
     notes = [f"left out {counted(unusable, 'generation')} with no user prompt in `input`"] if unusable else []
+    if others := Counter(_text(entry, "type") for entry in entries if not _is_generation(entry)):
+        notes.append(f"left out observations of other types: {_tallied(others)}")
     if not name and len(names) > 1:
-        kinds = listed(f"{it or 'unnamed'} ×{count:,}" for it, count in names.most_common())
-        notes.append(f"the generations have several names ({kinds}); --name picks one")
+        notes.append(f"the generations have several names ({_tallied(names)}); --name picks one")
     return Capture("a Langfuse export", chains, notes)
+
+
+def _is_generation(entry: Entry) -> bool:
+    return _text(entry, "type").upper() in ("GENERATION", "")
+
+
+def _tallied(counts: Counter[str]) -> str:
+    return listed(f"{name or 'unnamed'} ×{count:,}" for name, count in counts.most_common())
 
 
 def _text(entry: Entry, field: str) -> str:

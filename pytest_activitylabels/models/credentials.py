@@ -34,7 +34,7 @@ class Credentials:
     def endpoint(self, provider: str) -> Endpoint:
         key_name, url_name = f"{provider}_API_KEY", f"{provider}_BASE_URL"
         if key_name not in self._values and self._dotenv.is_file():
-            self._values = self._read_dotenv(key_name) | self._values
+            self._values = self._read_dotenv(provider) | self._values
             self._note_secrets()
         endpoint = Endpoint(self._values.get(key_name), self._values.get(url_name))
         if endpoint.key and not re.fullmatch("[!-~]+", endpoint.key):
@@ -49,15 +49,16 @@ class Credentials:
     def redact_label(self, text: str) -> str:
         return self._in_labels.sub(_MASK, text)
 
-    def _read_dotenv(self, key_name: str) -> dict[str, str]:
+    def _read_dotenv(self, provider: str) -> dict[str, str]:
         from dotenv import dotenv_values
         from dotenv.parser import parse_stream
 
         with open_text(self._dotenv, max_bytes=MEGABYTE) as file:
             for binding in parse_stream(file):
-                if binding.error and key_name in binding.original.string:
-                    line = binding.original.line + binding.original.string.partition(key_name)[0].count("\n")
-                    raise InputError(f"{self._dotenv}:{line}: cannot be read; write it as {key_name}=VALUE")
+                text = binding.original.string
+                if binding.error and (name := re.search(f"{provider}_(?:API_KEY|BASE_URL)", text)):
+                    line = binding.original.line + text.count("\n", 0, name.start())
+                    raise InputError(f"{self._dotenv}:{line}: cannot be read; write it as {name[0]}=VALUE")
             file.seek(0)
             values = dotenv_values(stream=file)
         return {name: value for name in _NAMES if (value := (values.get(name) or "").strip())}
