@@ -40,6 +40,15 @@ def write_peer_inputs(folder, samples):
     (folder / "promptfooconfig.json").write_text(json.dumps(promptfoo))
 
 
+def write_unchained_corpus(folder):
+    """The same work as the peers get: each step is a case of its own."""
+    shutil.copytree(folder / "corpus", folder / "unchained", ignore=shutil.ignore_patterns("cases"))
+    (folder / "unchained" / "cases").mkdir()
+    for number, step in enumerate(step for case in CORPUS.cases.values() for step in case.steps):
+        case = {"steps": [step.model_dump(exclude_defaults=True)]}
+        (folder / "unchained" / "cases" / f"{number}.json").write_text(json.dumps(case))
+
+
 def commands(peers, samples, concurrency=None):
     scripts = peers / "venv" / "bin"
 
@@ -50,6 +59,7 @@ def commands(peers, samples, concurrency=None):
     return {
         "pytest-activitylabels": ours,
         "pytest-activitylabels, `-n 2`": [*ours, "-n", 2],
+        "the same with no chains, as the peers run": [*ours, "--corpus=unchained"],
         # With its cache on, repeated requests would not be sent.
         "promptfoo": [peers / "node_modules/.bin/promptfoo", "eval", "--no-cache", *capped("-j")],
         "Inspect": [
@@ -69,6 +79,7 @@ def run(command, samples, delay):
         socket.socket() as dead_end,
     ):
         write_peer_inputs(folder, samples)
+        write_unchained_corpus(folder)
         # promptfoo reports even that its telemetry is off, so all but loopback goes to a port that refuses it.
         dead_end.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{dead_end.getsockname()[1]}"

@@ -1,7 +1,6 @@
 import contextlib
 import io
 
-import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
@@ -10,11 +9,6 @@ from pytest_activitylabels.cli import main  # noqa: E402
 
 from .support.project import Project, Ran  # noqa: E402
 from .support.server import Server  # noqa: E402
-
-hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
-)
-hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture

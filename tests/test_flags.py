@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pytest_activitylabels.checks.grading import Grader
 from pytest_activitylabels.corpus.cases import Case, Step
@@ -8,6 +6,7 @@ from pytest_activitylabels.corpus.check_settings import CheckSettings
 from pytest_activitylabels.corpus.variants import Variant
 from pytest_activitylabels.records.record import Record
 
+from .support.properties import given, st
 from .support.reference import reference_lines
 
 FORM_ONLY = Grader(CheckSettings(ungrounded=False), {})

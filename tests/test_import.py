@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pytest_activitylabels.corpus.loading import case_paths, load_case
 from pytest_activitylabels.documents.yaml_reader import parse_yaml
 from pytest_activitylabels.documents.yaml_writer import yaml_text
 from pytest_activitylabels.secrets_scan import masked
+
+from .support.properties import given, st
 
 HISTORY = "Previous headers in this run (most recent last):\n- Found it\n- Fixed it\n\n"
 AWKWARD = "Tool calls: \r\n- shell(ls) → 😀\x1b[0m\x00\t\n  indented # not: a comment\u2028\n\nLabel:"

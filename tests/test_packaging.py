@@ -26,8 +26,10 @@ def test_an_install_runs_init_a_sweep_and_evaluate(project, tmp_path, source):
         project_file = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
         lowest = [it.replace(">=", "==") for it in project_file["project"]["dependencies"]]
         uv("pip", "install", "--python", scripts / "python", *tmp_path.glob("dist/*.whl"), *lowest)
-    shutil.rmtree(checkout)
     del project.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
+    in_the_clone = 'cd "$0" && "$1" -p activitylabels --dry'
+    project.run("sh", "-c", in_the_clone, checkout, scripts / "pytest").expect(0, "280 requests")
+    shutil.rmtree(checkout)
 
     project.run(scripts / "activitylabels", "init").expect(0)
     project.run(scripts / "pytest", "-p", "activitylabels", "-n", "2").expect(0, "6 passed")

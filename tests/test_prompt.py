@@ -2,8 +2,6 @@ import json
 import subprocess
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pytest_activitylabels import InputError
 from pytest_activitylabels.corpus.cases import Step
@@ -12,6 +10,7 @@ from pytest_activitylabels.javascript import clip, length, stringify
 from pytest_activitylabels.prompt import Prompts
 
 from .support.project import needs_program
+from .support.properties import given, st
 from .support.reference import reference_lines
 
 

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from pytest_activitylabels.statistics import (
@@ -14,6 +12,8 @@ from pytest_activitylabels.statistics import (
     samples_needed,
     sign_flip_p,
 )
+
+from .support.properties import given, st
 
 DIFFERENCES = st.lists(st.integers(-4, 4), min_size=2, max_size=10)
 

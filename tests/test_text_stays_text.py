@@ -1,8 +1,8 @@
-from hypothesis import given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pytest_activitylabels.reports.rendering import markdown_text
+
+from .support.properties import given, st
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~&#!+-=.:$ a1", "amp;", "http://", "<b>", "---", "1. ", "    "]

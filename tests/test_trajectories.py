@@ -3,8 +3,6 @@ import json
 
 import jsonschema
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pytest_activitylabels.trajectories import AgentRun, Task, compare_conditions, grade_run, load_experiment
 from pytest_activitylabels.trajectories.results import CODES
@@ -12,6 +10,7 @@ from pytest_activitylabels.trajectories.results import CODES
 from .support import experiments
 from .support.experiments import as_lines, experiment
 from .support.project import ROOT
+from .support.properties import given, st
 
 EXAMPLE = ROOT / "examples" / "trajectories" / "runs.jsonl"
 GONE = object()
