@@ -85,7 +85,7 @@ def test_variants_are_compared_with_the_control(project, server):
     server.respond = lambda seen: WORDY if seen.system.startswith("You") else None
     project.corpus().sweep().expect(0, "shipping against baseline: not distinguishable with 1 sample", "--samples")
     project.sweep("--samples", "3").expect(0, "shipping against baseline: better")
-    assert "2 factors differ" in project.read("results/latest.md")
+    assert "differ in 2 factors" in project.read("results/latest.md")
     assert "history 0 → 3" in project.read("results/latest.md")
     project.sweep("--samples", "3", "--control", "shipping").expect(0, "baseline against shipping: worse")
 

@@ -18,13 +18,14 @@ _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*\[\]<>|~]|&(?=#|\w+;)|\$(?=.*\$)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
     r"|^[#+=-](?![\w.])|#$"
 )
+_LINE_BREAKS = re.compile(r"(?:\r?\n)+")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def markdown_text(value: object) -> str:
     if isinstance(value, Markup):
         return value
-    line = text.printable(str(value).replace("\r\n", "\n").replace("\n", " ⏎ "))
+    line = text.printable(_LINE_BREAKS.sub(" ⏎ ", str(value)))
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\g<0>", line))
 
 

@@ -22,7 +22,7 @@ class Factors:
     @property
     def warning(self) -> str:
         if len(self.changes) > 1:
-            return f"{len(self.changes)} factors differ, so no effect can be put down to any one of them."
+            return f"They differ in {len(self.changes)} factors, so no effect can be put down to any one."
         return "" if self.changes else "The requests are the same, so any difference is chance or the model."
 
     def word_diff(self) -> list[tuple[str, str]]:
