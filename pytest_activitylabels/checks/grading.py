@@ -50,7 +50,7 @@ class Grader:
             flags = list(self._form.flags(label, words, context.tools))
             if record.enters_history:
                 previous.append(label)
-                if repeated := overlap.add(label):
+                if len(chain) > 1 and (repeated := overlap.add(label)):
                     flags.append(repeated)
             if len(label.splitlines()) > 1:
                 flags.append("multiline")

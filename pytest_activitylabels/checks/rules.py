@@ -1,8 +1,11 @@
 """Each flag's rule, in the words that a failure shows."""
 
+from functools import lru_cache
+
 from ..corpus.check_settings import CheckSettings
 
 
+@lru_cache(maxsize=4096)
 def flag_name(flag: str) -> str:
     """`len` for `len:11`."""
     return flag.partition(":")[0]
