@@ -10,21 +10,10 @@ from ..documents.json_writer import json_with_rows
 from ..documents.validation import CamelCase
 from ..text import timestamp
 from ..version import __version__
-from .comparison import ConditionComparison
+from .comparison import ConditionComparison, ConditionSummary
 from .formats import ExperimentManifest
 from .loading import RESULTS_SCHEMA, TRAJECTORIES_SCHEMA, Experiment
 from .results import Result
-
-
-class Summary(CamelCase):
-    runs: int
-    passed: int
-    success_rate: float
-    avg_steps_all: float
-    avg_steps_successful: float | None
-    input_tokens: int
-    output_tokens: int
-    failures: dict[str, int]
 
 
 class TaskInterval(CamelCase):
@@ -54,8 +43,8 @@ class Report(CamelCase):
     format: Literal["agent-eval-lab-report-v3"] = Field("agent-eval-lab-report-v3", alias="schema")
     generated_at: str
     notes: list[str]
-    baseline: Summary
-    optimized: Summary
+    baseline: ConditionSummary
+    optimized: ConditionSummary
     paired: Paired
 
 
