@@ -100,12 +100,17 @@ def latency(peers):
     for (name, default), capped in zip(
         commands(peers, 1).items(), commands(peers, 1, EQUAL_CONCURRENCY).values(), strict=True
     ):
-        (usage, in_flight), (equal, _) = run(default, 1, delay=1), run(capped, 1, delay=1)
+        # Start-up varies by tenths of a second, which matters only in a short run.
+        runs = [run(default, 1, delay=1)]
+        runs += [run(default, 1, delay=1) for _ in range(4 if runs[0][0].seconds < 30 else 0)]
+        runs.sort()
+        (usage, in_flight), (equal, _) = runs[len(runs) // 2], run(capped, 1, delay=1)
+        spread = f" ({runs[0][0].seconds:.1f}–{runs[-1][0].seconds:.1f})" if runs[1:] else ""
         ours = ours or (usage.seconds, equal.seconds)
-        of_floor = f" ({usage.seconds / floor:.2f} × the floor)" if "activitylabels" in name else ""
+        of_floor = f", {usage.seconds / floor:.2f} × the floor" if "activitylabels" in name else ""
         row(
             name,
-            f"{usage.seconds:.1f} s{of_floor}",
+            f"{usage.seconds:.1f} s{spread}{of_floor}",
             in_flight,
             f"{usage.seconds / ours[0]:.2f}",
             f"{equal.seconds:.1f} s",
