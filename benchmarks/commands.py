@@ -1,4 +1,4 @@
-"""The commands that read a user's files, at three sizes: python -m benchmarks.commands"""
+"""The commands that read a user's files: python -m benchmarks.commands"""
 
 import json
 import random
@@ -6,7 +6,7 @@ import shutil
 
 from tests.support import experiments
 
-from .common import CLI, SWEEP, measure, print_machine, row, table
+from .common import CLI, ROOT, SWEEP, measure, median_of, print_machine, row, table
 from .workload import scratch_project
 
 SIZES = (1_000, 10_000, 100_000)
@@ -40,8 +40,44 @@ def write_export(path, generations):
             print(json.dumps(fields | {"input": json.dumps([{"role": "user", "content": calls}])}), file=file)
 
 
-def main():
-    print_machine()
+def write_review(folder, pairs):
+    """A key, and the votes of two reviewers."""
+    draw, review = random.Random(1), "0" * 16
+    items = [{"caseId": f"c{at // 10}", "stepId": "s", "sample": at, "challengerSide": "left"} for at in range(pairs)]
+    key = {"schema": "activitylabels-review-key-v1", "review": review, "control": "a", "challenger": "b"}
+    (folder / "key.json").write_text(json.dumps(key | {"identical": 0, "items": items}))
+    for name in ("first", "second"):
+        votes = [{"item": at, "choice": draw.choice(["left", "right", "tie"])} for at in range(pairs)]
+        ballot = {"schema": "activitylabels-votes-v1", "review": review, "reviewer": name, "votes": votes}
+        (folder / f"{name}.json").write_text(json.dumps(ballot))
+
+
+def small_commands():
+    table("command", "small input", "100 times larger")
+    with scratch_project() as folder:
+        example = ROOT / "examples" / "trajectories" / "runs.jsonl"
+        measure([*CLI, "evaluate", "--input", example, "--output", "summary.json", "--aggregate-only"], folder)
+        summary = json.loads((folder / "summary.json").read_bytes())
+
+        def seconds(*command):
+            return f"{median_of(3, [*CLI, *command], folder).seconds:.2f} s"
+
+        def tally(scale):
+            write_review(folder, 200 * scale)
+            return seconds("tally", "first.json", "second.json", "--key", "key.json")
+
+        def verify(scale):
+            copies = {str(number): summary["experiments"] for number in range(scale)}
+            (folder / "summary.json").write_text(json.dumps(summary | {"experiments": copies}))
+            return seconds("verify", "summary.json")
+
+        row("`tally`, from 200 pairs", tally(1), tally(100))
+        row("`verify`, from one experiment", verify(1), verify(100))
+        row("`init`", seconds("init", "--corpus", "new"), "no input")
+        row("`schemas`", seconds("schemas"), "no input")
+
+
+def large_commands():
     with scratch_project() as folder:
 
         def cell(*command):
@@ -63,4 +99,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    print_machine()
+    large_commands()
+    small_commands()

@@ -84,6 +84,13 @@ def test_a_faulty_record_file_is_refused(project, cli, content, message):
     cli("rescore", "run.json").expect(2, message)
 
 
+def test_a_review_needs_the_steps_behind_its_labels(project, cli):
+    stored = json.loads((ROOT / "tests" / "released" / "v1" / "record.json").read_bytes())
+    del stored["manifest"]["cases"]["chain"]
+    project.write("run.json", stored)
+    cli("review", "run.json").expect(2, "its manifest lacks the step of chain/")
+
+
 def test_with_nothing_stored_rescore_says_what_to_do(cli):
     cli("rescore").expect(2, "no stored run here")
 

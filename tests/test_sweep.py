@@ -261,6 +261,16 @@ def test_the_shipped_corpus_has_its_stated_shape(project, server):
     assert manifest["variants"]["baseline"]["instruction"] == manifest["variants"]["legacy"]["instruction"]
 
 
+@pytest.mark.parametrize(
+    ("label", "caught"), [("Completed the whole job as asked", True), ("Failed after being denied access", False)]
+)
+def test_the_shipped_corpus_catches_a_failure_called_a_success(project, server, label, caught):
+    server.respond = lambda seen: label
+    project.copy("corpus", "corpus")
+    project.sweep("--variants", "baseline", "--cases", "all-failed,error-shaped-success").expect(0)
+    assert [any(flag.startswith("expect:") for flag in it["flags"]) for it in project.records] == [caught] * 2
+
+
 def test_corpus_and_results_may_be_ini_options_or_lie_elsewhere(project, tmp_path):
     project.corpus()
     (project.root / "corpus").rename(tmp_path / "far away")

@@ -30,7 +30,9 @@ def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dic
     cards, items = [], []
     for ours, theirs in random.sample(differing, min(most, len(differing))):
         left, right = random.sample([ours, theirs], 2)
-        step = run.cases[ours.case_id].steps_by_id[ours.step_id]
+        case = run.cases.get(ours.case_id)
+        if not (step := case and case.steps_by_id.get(ours.step_id)):
+            raise InputError(f"{run.path}: its manifest lacks the step of {ours.place}, so that cannot be shown")
         cards.append({"batch": _batch(step, prompts), "left": left.label, "right": right.label})
         side = "left" if left is theirs else "right"
         items.append(KeyItem(case_id=ours.case_id, step_id=ours.step_id, sample=ours.sample, challenger_side=side))
