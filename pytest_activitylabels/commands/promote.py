@@ -32,8 +32,7 @@ def run(arguments: Namespace) -> int:
     if stored.manifest and stored.manifest.cases_left_out:
         lines.append(Line(f"note: it leaves out {listed(stored.manifest.cases_left_out)}, which will not be gated"))
     save_run(stored, output, as_baseline=True)
-    generated = {name for name, variant in stored.variants.items() if variant.ablation_of}
-    variants = ",".join(name for name in stored.chains if name not in generated)
+    variants = ",".join(stored.written_variants)
     options = ["--variants", variants, "--samples", stored.samples, "--model", stored.model, "--against", output]
     print_lines([*lines, Line(f"Commit it, and gate with: pytest -p activitylabels {shlex.join(map(str, options))}")])
     return 0

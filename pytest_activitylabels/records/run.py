@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..corpus.cases import Case
+from ..corpus.cases import Case, Step
 from ..corpus.variants import Variant
 from ..corpus.variants_file import Price
 from .manifest import Manifest
@@ -40,6 +40,18 @@ class Run:
     @property
     def missing_chains(self) -> list[ChainKey]:
         return self.manifest.missing_chains if self.manifest else []
+
+    @property
+    def written_variants(self) -> list[str]:
+        """Those that someone wrote, as opposed to an ablation's neighbours."""
+        return [name for name in self.chains if not (name in self.variants and self.variants[name].ablation_of)]
+
+    def records_of(self, variant: str) -> list[Record]:
+        return [record for chain in self.chains[variant].values() for record in chain]
+
+    def step_of(self, record: Record) -> Step | None:
+        case = self.cases.get(record.case_id)
+        return case.steps_by_id.get(record.step_id) if case else None
 
     def dollars(self, records: list[Record]) -> float | None:
         """What these answers cost, or None if the price or some usage is unknown."""

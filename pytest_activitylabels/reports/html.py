@@ -9,8 +9,8 @@ from ..prompt import Prompts
 from ..records.record import Record
 from ..records.run import Run
 from ..verdicts.assessment import Assessment
-from ..verdicts.comparison import Comparison, effect_text
-from .layout import CaseTable, case_tables, headline, provenance, raised_flags, variant_table
+from ..verdicts.comparison import Comparison
+from .layout import CaseTable, template_values
 from .rendering import html_environment
 
 MOST_LABELS = 20_000
@@ -18,27 +18,11 @@ _OPENERS_SHOWN = 6
 
 
 def render_html(assessment: Assessment) -> str:
-    run = assessment.run
-    cases, cases_note = case_tables(run, MOST_LABELS)
-    flags = raised_flags(assessment)
-    return (
-        html_environment()
-        .get_template("latest.html.j2")
-        .render(
-            report=assessment,
-            run=run,
-            headline=headline(assessment),
-            provenance=provenance(run),
-            variant_table=variant_table(assessment),
-            raised_flags=flags,
-            cases=cases,
-            cases_note=cases_note,
-            effect_text=effect_text,
-            axis_of=_axis_of,
-            openers_shown=_OPENERS_SHOWN,
-            data=_page_data(assessment, cases) | {"rules": {it: rule_of(it, assessment.config.checks) for it in flags}},
-        )
-    )
+    values = template_values(assessment, MOST_LABELS)
+    rules = {flag: rule_of(flag, assessment.config.checks) for flag in values["raised_flags"]}
+    data = _page_data(assessment, values["cases"]) | {"rules": rules}
+    template = html_environment().get_template("latest.html.j2")
+    return template.render(values, axis_of=_axis_of, openers_shown=_OPENERS_SHOWN, data=data)
 
 
 def _axis_of(comparison: Comparison) -> float:
@@ -99,8 +83,7 @@ class _PromptTable:
 
     def pieces(self, record: Record) -> list[int] | None:
         """Takes each chain's records in order."""
-        variant, case = self._run.variants.get(record.variant), self._run.cases.get(record.case_id)
-        step = case and case.steps_by_id.get(record.step_id)
+        variant, step = self._run.variants.get(record.variant), self._run.step_of(record)
         previous = self._previous.setdefault(record.chain, [])
         pieces = None
         if variant and step:

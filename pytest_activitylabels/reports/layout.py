@@ -1,11 +1,13 @@
 """Records arranged for reading: a table for each case, a row for each step and sample."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..records.record import Record
 from ..records.run import Run
 from ..text import counted, dollars, listed
 from ..verdicts.assessment import Assessment
+from ..verdicts.comparison import effect_text
 
 
 @dataclass(slots=True)
@@ -26,6 +28,22 @@ class CaseTable:
     @property
     def has_production(self) -> bool:
         return any(row.production for row in self.rows)
+
+
+def template_values(assessment: Assessment, most_labels: int) -> dict[str, Any]:
+    """What the Markdown and HTML templates are both given."""
+    cases, cases_note = case_tables(assessment.run, most_labels)
+    return {
+        "report": assessment,
+        "run": assessment.run,
+        "headline": headline(assessment),
+        "provenance": provenance(assessment.run),
+        "variant_table": variant_table(assessment),
+        "raised_flags": raised_flags(assessment),
+        "cases": cases,
+        "cases_note": cases_note,
+        "effect_text": effect_text,
+    }
 
 
 def case_tables(run: Run, most_labels: int) -> tuple[list[CaseTable], str]:

@@ -30,8 +30,7 @@ def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dic
     cards, items = [], []
     for ours, theirs in random.sample(differing, min(most, len(differing))):
         left, right = random.sample([ours, theirs], 2)
-        case = run.cases.get(ours.case_id)
-        if not (step := case and case.steps_by_id.get(ours.step_id)):
+        if not (step := run.step_of(ours)):
             raise InputError(f"{run.path}: its manifest lacks the step of {ours.place}, so that cannot be shown")
         cards.append({"batch": _batch(step, prompts), "left": left.label, "right": right.label})
         side = "left" if left is theirs else "right"
@@ -50,8 +49,7 @@ def draw_ballot(run: Run, control: str, challenger: str, most: int) -> tuple[dic
 def _labelled(run: Run, variant: str) -> dict[tuple[str, str, int], Record]:
     return {
         (record.case_id, record.step_id, record.sample): record
-        for chain in run.chains[variant].values()
-        for record in chain
+        for record in run.records_of(variant)
         if record.label is not None
     }
 

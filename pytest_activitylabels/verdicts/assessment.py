@@ -15,7 +15,7 @@ from .factors import factors
 from .gate import Gate, gate
 from .instability import UnstableCase, unstable_cases
 from .pairing import Side, pair
-from .tallies import Tally, records_of, tally
+from .tallies import Tally, tally
 from .thresholds import threshold_verdicts
 
 
@@ -46,14 +46,13 @@ class Assessment:
 
     @cached_property
     def candidates(self) -> dict[str, Tally]:
-        """The variants that someone wrote. An ablation's neighbours are meant to be worse, and are not judged."""
-        generated = {name for name, variant in self.run.variants.items() if variant.ablation_of}
-        return {name: tally for name, tally in self.tallies.items() if name not in generated}
+        """An ablation's neighbours are meant to be worse, and are not judged."""
+        return {name: self.tallies[name] for name in self.run.written_variants}
 
     @cached_property
     def thresholds(self) -> dict[str, list[Verdict]]:
         return {
-            name: list(threshold_verdicts(name, records_of(self.run, name), self._limits(name)))
+            name: list(threshold_verdicts(name, self.run.records_of(name), self._limits(name)))
             for name in self.candidates
         }
 

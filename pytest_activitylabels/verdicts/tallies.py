@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..checks.rules import flag_name
-from ..records.record import Record
 from ..records.run import Run
 
 
@@ -33,12 +32,8 @@ class Tally:
         return (self.input_tokens + self.output_tokens) / max(self.labels, 1)
 
 
-def records_of(run: Run, variant: str) -> list[Record]:
-    return [record for chain in run.chains[variant].values() for record in chain]
-
-
 def tally(run: Run, variant: str) -> Tally:
-    records = records_of(run, variant)
+    records = run.records_of(variant)
     labels = [record for record in records if record.label is not None]
     flags: Counter[str] = Counter()
     for flag, count in Counter(flag for record in labels for flag in record.flags or ()).items():
