@@ -156,8 +156,17 @@ def test_the_process_is_left_as_it_was_found(project):
         """,
     )
     project.sweep().expect(0, "left 0 True True")
-    script = "import gc, pytest; pytest.main(['-p', 'activitylabels']); print('after', gc.get_freeze_count())"
-    project.run(sys.executable, "-c", script).expect(0, "after 0")
+    script = (
+        "import gc, pytest; gc.set_threshold(701); pytest.main(['-p', 'activitylabels']); "
+        "print('after', gc.get_freeze_count(), gc.get_threshold()[0])"
+    )
+    project.run(sys.executable, "-c", script).expect(0, "after 0 701")
+
+
+def test_a_projects_own_tests_keep_the_collector_that_it_set(project):
+    project.corpus(one=1).write("conftest.py", "import gc\ngc.set_threshold(701)")
+    project.write("test_own.py", "import gc\ndef test_pace(): assert gc.get_threshold()[0] == 701")
+    project.sweep("corpus", "test_own.py").expect(0, "3 passed")
 
 
 def test_an_unchanged_run_needs_no_key_and_loads_no_sdk(project, server):

@@ -22,6 +22,7 @@ def fail_with(error):
 
 
 def test_a_sweep_returns_its_records_and_writes_its_reports(scripted):
+    pace = gc.get_threshold()
     result = scripted.corpus().sweep(variants="shipping", samples=2)
 
     assert result.passed
@@ -34,6 +35,7 @@ def test_a_sweep_returns_its_records_and_writes_its_reports(scripted):
     assert result.records[0].label in scripted.read("results/latest.md")
     assert gc.isenabled()
     assert not gc.get_freeze_count()
+    assert gc.get_threshold() == pace
 
 
 def test_it_runs_inside_a_running_event_loop(scripted):

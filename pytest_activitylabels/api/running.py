@@ -9,6 +9,7 @@ from ..corpus.project import find_project
 from ..corpus.project_code import load_project_code
 from ..records.record import ChainKey
 from ..records.run import Run
+from ..support.collector import collector_slowed
 from ..support.errors import InputError
 from ..support.signals import termination_as_an_interrupt
 from ..sweep.chain import Chain
@@ -67,7 +68,7 @@ def run_sweep(
         concurrency=concurrency,
         timeout=request_timeout,
     )
-    with termination_as_an_interrupt(), ExitStack() as stack:
+    with termination_as_an_interrupt(), collector_slowed(), ExitStack() as stack:
         prepared = Preparation(options, load_project_code(options.corpus))
         stack.callback(prepared.release)
         if not (plan := list(prepared.unskipped())):

@@ -9,9 +9,9 @@ import pytest
 from ..support.collector import collector_paused
 from ..support.errors import InputError
 from . import hookspecs
+from .garbage import FewerCollections
 from .options import add_options, add_short_spellings, given_options, short_value, without_short_options
 from .paths import corpus_folder, joined_path_options, path_arguments, shifts_rootdir, usage_errors
-from .quick_exit import QuickExit
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +27,7 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, object, object]:
     """The corpus's conftests may supply a model or checks, which are needed before collection."""
-    early_config.pluginmanager.register(QuickExit(early_config), "activitylabels-exit")
+    early_config.pluginmanager.register(FewerCollections(early_config), "activitylabels-garbage")
     known = early_config.known_args_namespace
     # Our short options are not known yet, so pytest has taken their values for paths.
     known.file_or_dir = parser.parse_known_args(without_short_options(args)).file_or_dir
