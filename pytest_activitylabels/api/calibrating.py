@@ -10,7 +10,6 @@ from ..checks.calibration import Calibration, Disagreement, Estimate, fingerprin
 from ..checks.check import Check
 from ..checks.context import Ask, Usable
 from ..checks.grading import Grader
-from ..checks.regrading import grade_in_batches
 from ..corpus.variants_file import VariantsFile
 from ..models.protocol import Request
 from ..review.marked_labels import MarkedLabel
@@ -25,7 +24,7 @@ async def grade_marked(labels: Sequence[MarkedLabel], check: Check, ask: Ask) ->
 
     protect_shown({it.context.prompt for it in labels if it.context.prompt})
     graded = ((it.record, replace(it.context, ask=ask_once)) for it in labels)
-    await grade_in_batches(graded, Grader({check.name: check}))
+    await Grader({check.name: check}).grade_in_batches(graded)
 
 
 def calibration_from(labels: Sequence[MarkedLabel], check: Check, config: VariantsFile) -> Calibration:

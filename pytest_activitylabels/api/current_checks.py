@@ -1,14 +1,12 @@
 """Today's checks, parsers and thresholds, applied to stored runs."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Iterator
 from pathlib import Path
 
 from ..checks.choosing import checks_of, checks_on
 from ..checks.context import Ask, Usable
-from ..checks.grading import Grader
 from ..checks.own import own_checks
-from ..checks.regrading import checks_fingerprint, grade_again, is_graded_by, take_todays_expectations
+from ..checks.regrading import checks_fingerprint, is_graded_by, take_todays_expectations
 from ..checks.stored_answers import AnswerBook
 from ..corpus.loading import Corpus, load_corpus
 from ..corpus.project_code import load_project_code
@@ -33,14 +31,35 @@ class CurrentChecks:
             checks, judges = (manifests[-1].checks, manifests[-1].judges) if manifests else ({}, {})
             self.config = VariantsFile.model_construct(variants={}, checks=checks, judges=judges)
             self.checks = checks_on(self.config, self._own)
-        self.grader = Grader(self.checks)
         gone = {flag: None for it in manifests for flag in it.custom_checks if flag not in self._own}
         self.warnings = [f"No conftest supplies these checks any more, so they are left out: {listed(gone)}."] * bool(
             gone
         )
 
     async def grade(self, run: Run, against: Run | None, ask: Ask) -> None:
-        """A run that today's checks have graded already is left as it is."""
+        await self._grade(list(self._out_of_date(run, against)), ask)
+
+    def grade_offline(self, run: Run, against: Run | None) -> None:
+        book = AnswerBook(answer for it in (against, run) if it for answer in it.answers.values())
+
+        def ask(model: str, request: Request, usable: Usable | None = None) -> Awaitable[str]:
+            return book.ask(self.project.identity_of(model), request, usable)
+
+        if runs := list(self._out_of_date(run, against)):
+            import asyncio
+
+            asyncio.run(self._grade(runs, ask))
+
+    def stamp(self, run: Run) -> None:
+        """Say in the manifest of a run that is stored anew which checks graded it."""
+        if manifest := run.manifest:
+            manifest.checks, manifest.checks_fingerprint = self.config.checks, checks_fingerprint()
+            manifest.check_versions = {name: check.version for name, check in self.checks.items()}
+            manifest.custom_checks = [name for name in self._own if name in self.checks]
+            manifest.judges, manifest.prices = self.config.judges, run.prices
+
+    def _out_of_date(self, run: Run, against: Run | None) -> Iterator[Run]:
+        """Gives both today's prices, parsers and expectations, and yields those that today's checks have not graded."""
         for stored, cases in ((run, self.corpus.cases if self.corpus else {}), (against, run.cases)):
             if stored is None:
                 continue
@@ -50,23 +69,14 @@ class CurrentChecks:
             parsed_again = stored is run and self._parse_again(run)
             trusted = not stored.production and is_graded_by(stored, self.checks, self.config, self._own)
             if take_todays_expectations(stored, cases) or parsed_again or not trusted:
-                await grade_again(stored, self.grader, ask)
+                yield stored
 
-    def grade_offline(self, run: Run, against: Run | None) -> None:
-        book = AnswerBook(answer for it in (against, run) if it for answer in it.answers.values())
+    async def _grade(self, runs: list[Run], ask: Ask) -> None:
+        from ..checks.grading import Grader
 
-        def ask(model: str, request: Request, usable: Usable | None = None) -> Awaitable[str]:
-            return book.ask(self.project.identity_of(model), request, usable)
-
-        asyncio.run(self.grade(run, against, ask))
-
-    def stamp(self, run: Run) -> None:
-        """Say in the manifest of a run that is stored anew which checks graded it."""
-        if manifest := run.manifest:
-            manifest.checks, manifest.checks_fingerprint = self.config.checks, checks_fingerprint()
-            manifest.check_versions = {name: check.version for name, check in self.checks.items()}
-            manifest.custom_checks = [name for name in self._own if name in self.checks]
-            manifest.judges, manifest.prices = self.config.judges, run.prices
+        grader = Grader(self.checks)
+        for run in runs:
+            await grader.grade_run(run, ask)
 
     def _parse_again(self, run: Run) -> bool:
         """With today's `parse`, for each variant that still sends what it did. True if there was any."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..checks.context import no_model
-from ..checks.grading import Label, labels_of
-from ..checks.regrading import labels_in
+from ..checks.labels import Label, labels_in, labels_of
 from ..corpus.prompt import prompt_text
 from ..models.protocol import Request
 from ..records.answers import request_hash
@@ -16,7 +15,6 @@ from ..support.text import counted
 from ..sweep.calls import Call
 from ..sweep.chain import Chain, forecast
 from ..sweep.preparation import Preparation
-from .assessed_sweep import stored_variants
 from .estimating import Estimate
 
 _PROMPTS_SHOWN = 3
@@ -27,14 +25,18 @@ def dry_run(prepared: Preparation, plan: list[Chain], *, show_all: bool) -> Iter
     # With nothing stored, every sample of a chain sends the same, so one stands for all.
     alike = {(it.key if prepared.stored else it.key[:2]): it for it in reversed(plan)}
     times = Counter(alike[it.key if prepared.stored else it.key[:2]] for it in plan)
-    total, introduced, shown = Estimate(selection.corpus.config), set[str](), set[tuple[str, str, str]]()
+    total, introduced, shown = (
+        Estimate(selection.corpus.config, prepared.checks),
+        set[str](),
+        set[tuple[str, str, str]](),
+    )
     labels: list[Label] = []
     for chain, count in times.items():
         steps = list(forecast(chain, prepared.stored))
         labels += labels_of([record for _, _, record in steps if record], chain.variant, chain.case, no_model)
         name, case_id, _ = chain.key
         for step, call in ((step, call) for step, call, record in steps if not record):
-            total.add(step, call, prepared.checks, count)
+            total.add(step, call, count)
             if (name, case_id, step.id) not in shown and (show_all or len(shown) < _PROMPTS_SHOWN):
                 if name not in introduced:
                     introduced.add(name)
@@ -70,10 +72,13 @@ def _judgements_lacking(prepared: Preparation, reused: list[Label]) -> Iterator[
 
 
 def _most_extra_requests(prepared: Preparation, plan: list[Chain]) -> int:
-    if not (stored := stored_variants(prepared)):
+    if not prepared.against:
         return 0
     from ..analysis.investigation import most_extra_requests
+    from .assessed_sweep import stored_variants
 
+    if not (stored := stored_variants(prepared)):
+        return 0
     stored.close()
     lengths: dict[str, dict[str, int]] = {}
     for chain in plan:

@@ -1,7 +1,8 @@
 """What a sweep would send and cost, without sending anything."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..checks.check import Check
@@ -32,21 +33,21 @@ class _Load:
     most_output: int = 0
 
 
-@dataclass
 class Estimate:
-    config: VariantsFile
-    by_model: dict[str, _Load] = field(default_factory=dict)
-    judgements: int = 0
+    def __init__(self, config: VariantsFile, checks: Mapping[str, Check]) -> None:
+        self.config, self.judgements = config, 0
+        self.by_model: dict[str, _Load] = defaultdict(_Load)
+        self._asking = [check for check in checks.values() if type(check).requests is not Check.requests]
 
     @property
     def requests(self) -> int:
         return sum(load.requests for load in self.by_model.values())
 
-    def add(self, step: Step, call: Call, checks: Mapping[str, Check], times: int = 1) -> None:
+    def add(self, step: Step, call: Call, times: int = 1) -> None:
         """A step's request, and those that checks will make about its label."""
         self._add(call.model, call.request, LIKELY_OUTPUT_TOKENS, times)
-        context = LabelContext(_A_LABEL, (), step.tools, call.request.prompt, step, call.request.system)
-        for check in checks.values():
+        for check in self._asking:
+            context = LabelContext(_A_LABEL, (), step.tools, call.request.prompt, step, call.request.system)
             for model, request in check.requests(context):
                 self.add_judgement(model, request, times)
 
@@ -73,7 +74,7 @@ class Estimate:
         )
 
     def _add(self, model: str, request: Request, likely_output: int, times: int) -> None:
-        load = self.by_model.setdefault(model, _Load())
+        load = self.by_model[model]
         load.requests += times
         load.likely_input += times * likely_input_tokens(request)
         load.likely_output += times * likely_output
@@ -89,12 +90,12 @@ def estimate(corpus_folder: Path, cases: Iterable[Case], times: int = 1) -> Esti
     variants = [corpus.variant(name) for name in corpus.config.variants]
     variants = [variant.changed(model=variant.model or DEFAULT_MODEL) for variant in variants]
     functions = {name: it for variant in variants for name, it in corpus.functions_of(variant.name).items()}
-    total, checks = Estimate(corpus.config), checks_on(corpus.config, {})
+    total = Estimate(corpus.config, checks_on(corpus.config, {}))
     for case in cases:
         calls = Calls(functions, ProjectCode(corpus_folder))
         for variant in variants:
             for step, call, _ in forecast(
                 Chain(ChainKey(variant.name, case.id, 1), variant, case, calls), StoredAnswers()
             ):
-                total.add(step, call, checks, times)
+                total.add(step, call, times)
     return total

@@ -3,18 +3,22 @@
 import asyncio
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
-from ..corpus.cases import Case, Step
-from ..corpus.prompt import example_turns_in, prompt_text
+from ..corpus.cases import Case
 from ..corpus.variants import Variant
 from ..models.protocol import RequestFailed
 from ..records.record import Record
+from ..records.run import Run
 from ..support.secrets import redact
-from .check import Check, Finding, flag_name
-from .context import Ask, LabelContext
+from .check import Check, Finding
+from .context import Ask
+from .labels import Label, labels_in, labels_of
 from .runners import InThreads, OnTheLoop, Outcomes
 
-Label = tuple[Record, LabelContext]
+# Enough to keep a judge's limiter full, without a task for every label of a large run.
+_LABELS_IN_A_BATCH = 256
+_BATCHES_AT_ONCE = 4
 
 _CUT_SHORT = RequestFailed("the run stopped first")
 
@@ -35,6 +39,16 @@ class Grader:
 
     async def grade(self, chain: Sequence[Record], variant: Variant | None, case: Case | None, ask: Ask) -> None:
         await self.grade_labels(list(labels_of(chain, variant, case, ask)))
+
+    async def grade_run(self, run: Run, ask: Ask) -> None:
+        await self.grade_in_batches(labels_in(run, ask))
+
+    async def grade_in_batches(self, labels: Iterator[Label]) -> None:
+        async def work() -> None:
+            while batch := list(islice(labels, _LABELS_IN_A_BATCH)):
+                await self.grade_labels(batch)
+
+        await asyncio.gather(*(work() for _ in range(_BATCHES_AT_ONCE)))
 
     async def grade_labels(self, labels: Sequence[Label]) -> None:
         """Set each record's flags."""
@@ -60,24 +74,6 @@ class Grader:
                     _note(record, runner.check, outcomes.get(position, _CUT_SHORT))
 
 
-def labels_of(chain: Sequence[Record], variant: Variant | None, case: Case | None, ask: Ask) -> Iterator[Label]:
-    """`variant` and `case` are None for results stored without a manifest."""
-    previous: tuple[str, ...] = ()
-    instruction, declared = (variant.instruction, variant.example_turns) if variant else (None, ())
-    for record in chain:
-        if (label := record.label) is not None:
-            step = case.steps_by_id.get(record.step_id) if case else None
-            prompt = None if record.prompt is None else prompt_text(record.prompt)
-            examples = declared + example_turns_in(record.prompt, step, previous)
-            reply = record.stop_reason, record.parse_error
-            yield (
-                record,
-                LabelContext(label, previous, _tools(record, step), prompt, step, instruction, examples, *reply, ask),
-            )
-            if record.enters_history:
-                previous += (label,)
-
-
 def _note(record: Record, check: Check, outcome: object) -> None:
     match outcome:
         case None | False | str(""):
@@ -94,10 +90,3 @@ def _note(record: Record, check: Check, outcome: object) -> None:
         case _:
             wanted = "True, False, None, text or a Finding of text"
             _note(record, check, TypeError(f"it must return {wanted}, not {type(outcome).__name__}"))
-
-
-def _tools(record: Record, step: Step | None) -> tuple[str, ...]:
-    """Without its step, all that is known of a label's tools is the one that it was found to echo."""
-    if step:
-        return step.tools
-    return tuple(flag.partition(":")[2] for flag in record.flags or () if flag_name(flag) == "tool-echo")

@@ -1,22 +1,14 @@
-"""Grading a stored run again, with today's checks and today's view of its cases."""
+"""Whether today's checks, and today's view of its cases, call for a stored run to be graded again."""
 
-import asyncio
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 from ..corpus.cases import Case
 from ..corpus.variants_file import VariantsFile
 from ..records.run import Run
 from .check import Check
-from .context import Ask
-from .grading import Grader, Label, labels_of
-
-# Enough to keep a judge's limiter full, without a task for every label of a large run.
-_LABELS_IN_A_BATCH = 256
-_BATCHES_AT_ONCE = 4
 
 
 @cache
@@ -57,21 +49,3 @@ def take_todays_expectations(run: Run, today: Mapping[str, Case]) -> bool:
     for record in (*run.records, *run.draws, *run.production) if exemptions else ():
         record.exempt = exemptions.get(record.case_id, record.exempt)
     return changed
-
-
-def labels_in(run: Run, ask: Ask) -> Iterator[Label]:
-    """Each with the prompt that was sent. The gate's draws are among them, each with its own variant."""
-    for chain, variant in run.gradable_chains():
-        yield from labels_of(chain, variant, run.cases.get(chain[0].case_id), ask)
-
-
-async def grade_again(run: Run, grader: Grader, ask: Ask) -> None:
-    await grade_in_batches(labels_in(run, ask), grader)
-
-
-async def grade_in_batches(labels: Iterator[Label], grader: Grader) -> None:
-    async def work() -> None:
-        while batch := list(islice(labels, _LABELS_IN_A_BATCH)):
-            await grader.grade_labels(batch)
-
-    await asyncio.gather(*(work() for _ in range(_BATCHES_AT_ONCE)))

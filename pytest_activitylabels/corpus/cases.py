@@ -47,11 +47,13 @@ class Turn(Strict):
 class Step(Strict):
     id: Name = Field("", description="Default: the case's id for a single step, else the step's position.")
     intent: Text | None = Field(None, description="The assistant's last message.")
-    reasoning: list[Text] = []
-    calls: list[Call] = []
+    reasoning: list[Text] = Field(default_factory=list)
+    calls: list[Call] = Field(default_factory=list)
     verbatim: FilledText | None = Field(None, description="A captured prompt, sent byte for byte.")
-    turns: list[Turn] = Field([], description="Earlier messages of the conversation, sent before the prompt.")
-    vars: dict[str, Any] = Field({}, description="Values for a variant's own prompt template.")
+    turns: list[Turn] = Field(
+        default_factory=list, description="Earlier messages of the conversation, sent before the prompt."
+    )
+    vars: dict[str, Any] = Field(default_factory=dict, description="Values for a variant's own prompt template.")
     production: Text | None = Field(None, description="The label that production showed.")
     expect: Expectation | None = None
 

@@ -1,8 +1,6 @@
 """Where a project keeps its corpus and results, found as pytest would, without the time that pytest takes."""
 
-import configparser
 import shlex
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,15 +43,27 @@ def _words(settings: dict[str, Any], name: str) -> list[str]:
 
 
 def _pytest_settings(path: Path) -> dict[str, Any] | None:
-    absent: dict[str, Any] | None = {} if path.name in _PYTEST_ONLY else None
+    found = _toml_settings(path) if path.suffix == ".toml" else _ini_settings(path)
+    return {} if found is None and path.name in _PYTEST_ONLY else found
+
+
+def _toml_settings(path: Path) -> dict[str, Any] | None:
+    import tomllib
+
     try:
-        if path.suffix == ".toml":
-            tables = tomllib.loads(read_text(path))
-            table = (tables.get("tool", {}) if path.name in _SHARED else tables).get("pytest")
-            return absent if table is None else dict(table.get("ini_options", table))
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        parser.read_string(read_text(path))
-    except (tomllib.TOMLDecodeError, configparser.Error) as error:
+        tables = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
-    section = _SHARED.get(path.name, "pytest")
-    return dict(parser[section]) if section in parser else absent
+    table = (tables.get("tool", {}) if path.name in _SHARED else tables).get("pytest")
+    return None if table is None else dict(table.get("ini_options", table))
+
+
+def _ini_settings(path: Path) -> dict[str, Any] | None:
+    import configparser
+
+    parser, section = configparser.ConfigParser(interpolation=None, strict=False), _SHARED.get(path.name, "pytest")
+    try:
+        parser.read_string(read_text(path))
+    except configparser.Error as error:
+        raise InputError(f"{path}: {error}") from None
+    return dict(parser[section]) if section in parser else None

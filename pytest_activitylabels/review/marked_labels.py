@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..checks.check import Check
 from ..checks.context import LabelContext, no_model
-from ..checks.regrading import labels_in
+from ..checks.labels import labels_in
 from ..corpus.cases import Step
 from ..records.record import Record
 from ..support.documents.csv_reader import read_csv

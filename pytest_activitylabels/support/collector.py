@@ -25,7 +25,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def collector_slowed() -> Iterator[None]:
-    """For a sweep. At the usual pace, requests in flight count as old, and bring on one walk of an SDK after another."""
+    """For a sweep. At the usual pace, requests in flight count as old, and bring on walk after walk of an SDK."""
     before = gc.get_threshold()
     gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_COLLECTIONS), *before[1:])
     try:

@@ -18,7 +18,12 @@ class Call(NamedTuple):
     model: str
     prompt: Prompt
     request: Request
-    hash: str
+    answerer: str
+    """The model's identity."""
+
+    @property
+    def hash(self) -> str:
+        return request_hash(self.answerer, self.request)
 
 
 class Calls:
@@ -45,7 +50,7 @@ class Calls:
             conversation=() if isinstance(prompt, str) else tuple(prompt),
             extra=variant.request,
         )
-        return Call(model, prompt, request, request_hash(self._project.identity_of(model), request))
+        return Call(model, prompt, request, self._project.identity_of(model))
 
     def is_repeatable(self, model: str) -> bool:
         """Whether the same request means the same call. Behind a hook, only a stated version says so."""

@@ -1,6 +1,7 @@
 """What a request may cost, before it is sent."""
 
 import json
+from itertools import chain
 from typing import Any
 
 from ..models.protocol import Request
@@ -23,7 +24,8 @@ def likely_input_tokens(request: Request) -> int:
 
 
 def _size(request: Request) -> tuple[int, int]:
-    texts = [request.system, *map(_as_text, request.messages)]
+    texts = [request.system, *chain(*request.examples)]
+    texts += map(_as_text, request.conversation) if request.conversation else [request.prompt]
     if request.extra:
         texts.append(_as_text(request.extra))
     return len("".join(texts).encode(errors="replace")), len(texts)

@@ -4,24 +4,25 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..checks.choosing import checks_of
 from ..checks.own import own_checks
-from ..checks.regrading import is_graded_by
 from ..corpus.loading import load_corpus
 from ..corpus.project_code import ProjectCode
 from ..records.answers import Answer
 from ..records.record import ChainKey, Record
-from ..records.run import Run
 from ..records.shown_secrets import protect_what_was_shown
-from ..records.storage import load_run
 from ..support.errors import InputError
 from .answers import StoredAnswers
 from .calls import Calls
 from .chain import Chain, forecast
-from .journal import Journal
 from .options import SweepOptions
 from .selection import select
+
+if TYPE_CHECKING:
+    from ..records.run import Run
+    from .journal import Journal
 
 _WHAT_IS_GRADED = attrgetter("request_hash", "label", "stop_reason", "parse_error")
 
@@ -31,7 +32,7 @@ class Preparation:
         """Raises InputError for whatever would make the answers useless, before any is paid for."""
         self.project = project
         self._plan: set[ChainKey] | None = None
-        self.resumed = Journal.newest_interrupted(options.results) if options.resume else None
+        self.resumed = _interrupted(options.results) if options.resume else None
         try:
             self._read(options)
         except BaseException:
@@ -63,6 +64,8 @@ class Preparation:
 
     @cached_property
     def _reused_is_graded(self) -> bool:
+        from ..checks.regrading import is_graded_by
+
         config = self.selection.corpus.config
         return self.reused is not None and is_graded_by(self.reused, self.checks, config, self.own_checks)
 
@@ -92,10 +95,10 @@ class Preparation:
         self.checks = checks_of(corpus, self.own_checks)
         self.selection = select(options, corpus)
         self.calls = Calls(self.selection.functions, self.project)
-        self.against = load_run(Path(options.against)) if options.against else None
+        self.against = _stored_run(options.against) if options.against else None
         self.reused: Run | None = self.against if options.reuse == options.against else None
         if options.reuse and not self.reused:
-            self.reused = load_run(Path(options.reuse))
+            self.reused = _stored_run(options.reuse)
         reusable = [*self.reused.records, *self.reused.draws] if self.reused else []
         if self.reused and not any(record.request_hash for record in reusable):
             raise InputError(f"--reuse: {options.reuse} does not say what was asked, so none of it can be reused")
@@ -106,3 +109,16 @@ class Preparation:
             for model in dict.fromkeys([*(self.selection.models if self.reused else ()), *judging])
             if not self.calls.is_repeatable(model)
         )
+
+
+# Most listings and dry runs need neither of these, and are spared their imports.
+def _interrupted(results: Path) -> "Journal":
+    from .journal import Journal
+
+    return Journal.newest_interrupted(results)
+
+
+def _stored_run(path: str) -> "Run":
+    from ..records.storage import load_run
+
+    return load_run(Path(path))

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from ..checks.grading import Grader
-from ..checks.regrading import grade_again
 from ..corpus.variants_file import Price
 from ..records.manifest import Git, git_state
 from ..records.record import ChainKey
@@ -69,7 +68,7 @@ class Sweep:
 
     def grade_stored(self, run: Run, seconds: float | None = None) -> None:
         """With this sweep's checks, which may ask its models."""
-        self.engine.call(grade_again(run, self.grader, self._asker.ask), seconds)
+        self.engine.call(self.grader.grade_run(run, self._asker.ask), seconds)
 
     def progress(self) -> str:
         if self._started_at is None:

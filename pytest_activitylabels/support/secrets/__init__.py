@@ -1,12 +1,15 @@
 """Keeping keys, tokens and passwords out of what is shown, stored or committed."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
+
+import ahocorasick
 
 from .known import KNOWN
 from .names import is_secret_field
-from .settings import named_secrets
-from .shapes import shaped_secrets
+from .settings import NAME_CLUES, named_secrets
+from .shapes import SHAPE_CLUES, shaped_secrets
 from .values import Secret
 
 __all__ = [
@@ -29,13 +32,25 @@ _SHORT = 400
 def secrets_in(text: str) -> list[Secret]:
     """What is a secret by its shape, or by the name that the text gives it. In order, and no two overlap."""
     lowered = text.replace("İ", "I").lower()  # That letter alone grows longer in lower case.
+    if not (clues := {clue for _, clue in _clue_finder().iter(lowered)}):
+        return []
     apart: list[Secret] = []
-    for secret in sorted([*shaped_secrets(text, lowered), *named_secrets(text, lowered)], key=lambda it: it.start):
+    for secret in sorted([*shaped_secrets(text, clues), *named_secrets(text, lowered)], key=lambda it: it.start):
         if not apart or secret.start >= apart[-1].span[1]:
             apart.append(secret)
         elif secret.span[1] > apart[-1].span[1]:
             apart[-1] = apart[-1]._replace(value=text[apart[-1].start : secret.span[1]])
     return apart
+
+
+@cache
+def _clue_finder() -> Any:
+    """Every secret comes with a clue. One pass finds them all, and most texts hold none."""
+    finder = ahocorasick.Automaton()
+    for clue in (*SHAPE_CLUES, *NAME_CLUES):
+        finder.add_word(clue, clue)
+    finder.make_automaton()
+    return finder
 
 
 def protect(credential: str) -> None:

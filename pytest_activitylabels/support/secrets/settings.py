@@ -8,7 +8,9 @@ from ..patterns import lazy_pattern
 from .names import ORDINARY_WORD, Sort, is_a_name, may_be_secret, sort_of
 from .values import Secret, has_digit, looks_random
 
-_CLUE = lazy_pattern(r"(?:pass|pwd|psk|secret|token|key|credential|auth)[\w-]{0,24}", re.ASCII)
+NAME_CLUES = ("pass", "pwd", "psk", "secret", "token", "key", "credential", "auth")
+
+_CLUE = lazy_pattern(rf"(?:{'|'.join(NAME_CLUES)})[\w-]{{0,24}}", re.ASCII)
 _NAME_BEFORE = lazy_pattern(r"(?:\\+[nrt])?([\w.-]*)\Z", re.ASCII)
 _QUOTE = r"""\\*["']"""
 _SPACE = r"(?:[ \t]|\\t)"

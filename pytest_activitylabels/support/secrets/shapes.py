@@ -1,7 +1,7 @@
 """Secrets that can be told by their own shape, or by a fixed form around them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 
 from ..patterns import lazy_pattern
@@ -64,8 +64,8 @@ _SHAPES = (
     ("password", "redis-cli", rf"redis-cli{_SAME_COMMAND} -a {_ARGUMENT}"),
     ("password", "identified", r"(?i:identified (?:with \w+ )?by) '([^\n']{3,200})'"),
 )
-_CLUES = [(clue, shape) for shape in _SHAPES for clue in shape[1].split()]
-_EVERY_CLUE = ("cookie", "private key", *dict(_CLUES))
+_BY_CLUE = [(clue, shape) for shape in _SHAPES for clue in shape[1].split()]
+SHAPE_CLUES = ("cookie", "private key", *dict(_BY_CLUE))
 
 _COOKIES = lazy_pattern(rf"""(?:(?i:cookies?)\\*["']?(?:: ?| ?= ?| )|curl{_SAME_COMMAND} -b )\\*["']?""")
 _COOKIE = lazy_pattern(r"""([\w.-]{1,100})=(?:\\*"(?=[\w%]))?([^\s;"'\\]*)(?:\\*"(?=;))?(; ?)?""")
@@ -80,14 +80,15 @@ _BARE_KEY_LINES = lazy_pattern(r"(?:(?:\s|\\+[rn])+[A-Za-z\d+/=]+(?=[\r\n\\\"…
 _LONGEST_LINE_PREFIX = 300
 
 
-def shaped_secrets(text: str, lowered: str) -> Iterator[Secret]:
-    if not any(map(lowered.__contains__, _EVERY_CLUE)):
+def shaped_secrets(text: str, clues: Set[str]) -> Iterator[Secret]:
+    """`clues` are those that the text holds."""
+    if clues.isdisjoint(SHAPE_CLUES):
         return
-    for kind, _, pattern in dict.fromkeys(shape for clue, shape in _CLUES if clue in lowered):
+    for kind, _, pattern in dict.fromkeys(shape for clue, shape in _BY_CLUE if clue in clues):
         for match in _compiled(pattern).finditer(text):
             if not is_placeholder(value := match[match.lastindex or 0]):
                 yield Secret(value, kind, match.start(match.lastindex or 0))
-    if "cookie" in lowered or "curl" in lowered:
+    if "cookie" in clues or "curl" in clues:
         yield from _cookies(text)
     if "PRIVATE KEY" in text:
         yield from (Secret(text[start:end], "private key", start) for start, end in _private_keys(text))
