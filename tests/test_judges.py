@@ -131,7 +131,7 @@ def test_an_identical_question_prompt_and_label_is_asked_and_paid_for_once(scrip
     run = judged(scripted).sweep(samples=3).run
 
     assert judgements(scripted) == len({(it.prompt, it.label) for it in run.records}) == 7
-    assert run.dollars(run.replies) == pytest.approx(0.7)
+    assert run.dollars(run.records, run.answers.values()) == pytest.approx(0.7)
 
 
 def test_judging_overlaps_the_sweep(scripted):

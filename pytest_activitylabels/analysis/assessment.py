@@ -80,7 +80,7 @@ class Assessment:
             gated.append(OPENER_COLLAPSE)
         measuring = self._measuring.only(gated)
         rows = self._judged_rows if pinned else {it: measuring.rows(self.run, it) for it in self._judged_rows}
-        return Gate(self.against, self.run, measuring, rows, self.config.variants, self.offline)
+        return Gate(self.against, self.run, measuring, rows, self.tallies, self.config.variants, self.offline)
 
     @cached_property
     def errors(self) -> list[Verdict]:

@@ -18,7 +18,7 @@ from .regression import Finding, find_regressions, too_little_compared
 from .rows import Measuring
 from .second_stage import SecondStage
 from .statistics import ALPHA
-from .tallies import dollars_a_sample, tally_of
+from .tallies import Tally, dollars_a_sample, tally_of
 from .verdict import Verdict
 from .worth import one_stage_worth, two_stage_worth
 
@@ -32,6 +32,7 @@ class Gate:
     measuring: Measuring
     rows: Mapping[str, list[Row]]
     """Of each new variant to judge."""
+    tallies: Mapping[str, Tally]
     in_corpus: Collection[str]
     """The variants that today's corpus declares."""
     offline: bool = False
@@ -70,7 +71,7 @@ class Gate:
             Contrast(
                 self.against,
                 tally_of(self.old, self.counterparts[name]),
-                tally_of(self.new, name),
+                self.tallies[name],
                 match.pairs,
                 changes_since(self.old, self.counterparts[name], self.new, name),
             )
@@ -89,7 +90,7 @@ class Gate:
         sentences = []
         for names in filter(None, (confirming, tested)):
             least = min(names, key=lambda name: self._matches[name].pairs.steps)
-            cost = dollars_a_sample(*(tally_of(self.new, name) for name in names))
+            cost = dollars_a_sample(*(self.tallies[name] for name in names))
             worth = (
                 one_stage_worth(self._findings[least], cost)
                 if names is tested

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from ..corpus.fields import content_hash
 from ..corpus.loading import Corpus
@@ -75,5 +75,5 @@ def calibration_of(check: Check, corpus: Corpus) -> str | None:
     """None if there is none, or if the check has changed since. Raises InputError."""
     if not (path := calibration_path(corpus.folder, check.name)).exists():
         return None
-    stored = validate(read_json(path), TypeAdapter(Calibration))
+    stored = validate(read_json(path), Calibration)
     return str(stored) if stored.fingerprint == fingerprint_of(check, corpus.config) else None

@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from ..support.documents.document import Document, raise_problems
 from ..support.documents.validation import validate
@@ -56,11 +53,6 @@ def case_paths(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: path.parts)
 
 
-@cache
-def _case_adapter() -> TypeAdapter[Case]:
-    return TypeAdapter(Case)
-
-
 def case_from(document: Document) -> Case:
     document.refuse_deep_nesting()
     data = document.data
@@ -72,7 +64,7 @@ def case_from(document: Document) -> Case:
                 {"id": data["id"] if len(steps) == 1 else str(position), **step} if isinstance(step, dict) else step
                 for position, step in enumerate(steps, start=1)
             ]
-    case = validate(document, _case_adapter())
+    case = validate(document, Case)
     first: dict[str, int] = {}
     raise_problems(
         document.problem(("steps", index, "id"), f"duplicate id {step.id!r}, also at steps[{first[step.id]}]")

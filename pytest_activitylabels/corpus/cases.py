@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from .fields import FilledText, Name, Strict, Text, content_hash
+from ..support.patterns import lazy_pattern
+from .fields import FilledText, Name, Strict, Text, content_hash, empty_list
 from .thresholds import Thresholds
 
 EXEMPTING_MARKS = ("flaky", "xfail")
@@ -15,7 +16,7 @@ EXEMPTING_MARKS = ("flaky", "xfail")
 MAX_STEPS = 2000
 """Each label is compared with all before it, so the work grows with the square of a chain's length."""
 
-_VERBATIM_CALL = re.compile(r"^- ([\w.:/-]+)\(", re.MULTILINE)
+_VERBATIM_CALL = lazy_pattern(r"^- ([\w.:/-]+)\(", re.MULTILINE)
 
 
 class Call(Strict):
@@ -47,11 +48,11 @@ class Turn(Strict):
 class Step(Strict):
     id: Name = Field("", description="Default: the case's id for a single step, else the step's position.")
     intent: Text | None = Field(None, description="The assistant's last message.")
-    reasoning: list[Text] = Field(default_factory=list)
-    calls: list[Call] = Field(default_factory=list)
+    reasoning: list[Text] = Field(default_factory=empty_list)
+    calls: list[Call] = Field(default_factory=empty_list)
     verbatim: FilledText | None = Field(None, description="A captured prompt, sent byte for byte.")
     turns: list[Turn] = Field(
-        default_factory=list, description="Earlier messages of the conversation, sent before the prompt."
+        default_factory=empty_list, description="Earlier messages of the conversation, sent before the prompt."
     )
     vars: dict[str, Any] = Field(default_factory=dict, description="Values for a variant's own prompt template.")
     production: Text | None = Field(None, description="The label that production showed.")

@@ -36,6 +36,11 @@ def normal_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def empty_list() -> list[Any]:
+    """A quick default. pydantic deep-copies `[]` for each use, and takes 10 ms to read the signature of `list`."""
+    return []
+
+
 def content_hash(content: Any) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
 

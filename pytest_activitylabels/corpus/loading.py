@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from ..support.documents.document import Document, Location, raise_problems
 from ..support.documents.validation import validate
 from ..support.documents.yaml_reader import parse_yaml
@@ -98,7 +96,7 @@ def load_corpus(folder: Path, *, with_cases: bool = True) -> Corpus:
     problems: list[str] = []
     try:
         document = parse_yaml(read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES), path, _is_in_a_request)
-        config = validate(document, TypeAdapter(VariantsFile))
+        config = validate(document, VariantsFile)
         problems += (document.problem(*fault) for fault in _reference_faults(config))
     except InputError as error:
         problems += str(error).splitlines()

@@ -1,9 +1,10 @@
 """Finding the sentences of an instruction that was given as one text."""
 
 import difflib
-import re
 
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)")
+from ..support.patterns import lazy_pattern
+
+_SENTENCE_BREAK = lazy_pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)")
 
 
 def assemble(text: str, table: dict[str, str]) -> dict[str, str] | None:

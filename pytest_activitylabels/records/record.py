@@ -1,15 +1,15 @@
 """One step's outcome: a label or an error."""
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import ConfigDict, Field, TypeAdapter, with_config
+from pydantic import ConfigDict, Field, with_config
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
 from ..corpus.prompt import Prompt
 from ..models.protocol import StopReason
+from ..support.documents.validation import adapter_of
 
 Side = Literal["old", "new"]
 Count = Annotated[int, Field(ge=0, le=2**53)]
@@ -40,17 +40,11 @@ class JsonLine:
     __slots__ = ()
 
     def as_json(self, without: set[str] | None = None) -> str:
-        return self._adapter().dump_json(self, exclude_defaults=True, exclude=without).decode()
+        return adapter_of(type(self)).serializer.to_json(self, exclude_defaults=True, exclude=without).decode()
 
     @classmethod
     def from_json(cls, line: bytes) -> Self:
-        parsed: Self = cls._adapter().validate_json(line)
-        return parsed
-
-    @classmethod
-    @cache
-    def _adapter(cls) -> TypeAdapter[Any]:
-        return TypeAdapter(cls)
+        return adapter_of(cls).validate_json(line)
 
 
 @with_config(JSON_NAMES)
@@ -118,5 +112,5 @@ class Record(JsonLine):
         self.word_count, self.first_word = graded.word_count, graded.first_word
 
 
-_TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_OF_THE_REPLY = ("label", "reply", "latency_ms", *_TOKEN_COUNTS, "stop_reason", "model", "request_hash")
+TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_OF_THE_REPLY = ("label", "reply", "latency_ms", *TOKEN_COUNTS, "stop_reason", "model", "request_hash")

@@ -1,10 +1,12 @@
 """A run: its records, and what produced them."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -18,8 +20,9 @@ from ..support.errors import InputError
 from .answers import Answer
 from .history import HistoryEntry
 from .manifest import Manifest
-from .record import ChainKey, Record
+from .record import TOKEN_COUNTS, ChainKey, Record
 
+_TOKENS = attrgetter(*TOKEN_COUNTS)
 _GRADED = attrgetter("case_id", "step_id", "label", "prompt_id", "stop_reason", "parse_error", "flags")
 
 
@@ -119,25 +122,18 @@ class Run:
         for chains in (*self.chains.values(), drawn):
             yield from ((chain, self.variant_of(chain[0])) for chain in chains.values())
 
-    def dollars(self, replies: Iterable[Record | Answer]) -> float | None:
+    def dollars(self, records: Iterable[Record], answers: Iterable[Answer] = ()) -> float | None:
         """What these cost, or None if a price or some usage is unknown."""
+        usage: dict[str, list[Any]] = defaultdict(list)
+        for _, group in groupby([it for it in records if it.label is not None], attrgetter("variant", "side")):
+            variant = self.variant_of((alike := list(group))[0])
+            usage[(variant and variant.model) or self.model] += map(_TOKENS, alike)
+        for answer in answers:
+            usage[answer.model].append(_TOKENS(answer))
         total = 0.0
-        for it in replies:
-            if isinstance(it, Answer):
-                model = it.model
-            elif it.label is None:
-                continue
-            else:
-                model = ((variant := self.variant_of(it)) and variant.model) or self.model
-            if (price := self.prices.get(model)) is None:
+        for model, counts in usage.items():
+            price, known = self.prices.get(model), [it for it in counts if None not in it]
+            if price is None or (len(known) < len(counts) and (price.input or price.output)):
                 return None
-            if it.input_tokens is not None and it.output_tokens is not None:
-                total += price.dollars(it.input_tokens, it.output_tokens, it.cache_read_tokens, it.cache_write_tokens)
-            elif price.input or price.output:
-                return None
+            total += price.dollars(*map(sum, zip(*known, strict=True))) if known else 0
         return total
-
-    @property
-    def replies(self) -> list[Record | Answer]:
-        """All that was paid for, now or in the run that it was reused from."""
-        return [*self.records, *self.draws, *self.answers.values()]

@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from ..corpus.prompt import Prompt, is_prompt
 from ..support.documents.document import Location, raise_problems
 from ..support.documents.json_reader import read_json
@@ -87,7 +85,7 @@ def load_run(path: Path) -> Run:
         del data["manifest"]
     if version == 1:
         upgrade_manifest(data.get("manifest"))
-    stored = validate(document, TypeAdapter(RecordFile))
+    stored = validate(document, RecordFile)
     run = Run(
         model=stored.args.model,
         samples=stored.args.samples or max((record.sample for record in stored.records), default=1),
@@ -139,7 +137,7 @@ def save_run(run: Run, path: Path, *, as_baseline: bool = False) -> None:
         "records": (record.as_json(noise) for record in run.records),
         "draws": [record.as_json() for record in draws],
         "answers": [answer.as_json(noise) for answer in answers],
-        "prompts": (json.dumps(entry, ensure_ascii=False) for entry in prompts.items()),
+        "prompts": map(json.JSONEncoder(ensure_ascii=False).encode, prompts.items()),
     }
     pieces = json_with_rows(head, **{name: rows for name, rows in sections.items() if rows})
     write_atomically(path, map(redact_known, pieces))

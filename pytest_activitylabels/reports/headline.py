@@ -1,8 +1,6 @@
 """The lines that open and close every report."""
 
 from ..analysis.assessment import Assessment
-from ..records.answers import Answer
-from ..records.record import Record
 from ..records.run import Run
 from ..support.text import counted, dollars, listed, percent
 
@@ -38,15 +36,15 @@ def headline(assessment: Assessment) -> str:
 
 def _cost(run: Run) -> str:
     """Of the labels, the gate's draws and the judges' answers."""
-    manifest, replies = run.manifest, run.replies
+    manifest, records, answers = run.manifest, run.records + run.draws, run.answers.values()
 
-    def paid_for(some: list[Record | Answer]) -> str:
-        amount = run.dollars(some)
+    def paid_for(amount: float | None) -> str:
         return dollars(None if amount is None else amount + (manifest.billed_in_vain if manifest else 0))
 
-    cost = f"cost {paid_for(replies)}"
-    if any(it.reused for it in replies):
-        cost += f", of which {paid_for([it for it in replies if not it.reused])} new"
+    cost = f"cost {paid_for(run.dollars(records, answers))}"
+    if any(it.reused for it in records) or any(it.reused for it in answers):
+        new = run.dollars((it for it in records if not it.reused), (it for it in answers if not it.reused))
+        cost += f", of which {paid_for(new)} new"
     if manifest and manifest.unanswered:
         most = f" (up to {dollars(manifest.possibly_billed)})" if manifest.possibly_billed else ""
         cost += f" · {counted(manifest.unanswered, 'unanswered request')} possibly billed{most}"

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -13,19 +12,20 @@ import jinja2
 from markupsafe import Markup
 
 from ..support import text
+from ..support.patterns import lazy_pattern
 from ..support.secrets import redact, redact_data
 
 TEMPLATES = Path(__file__).with_name("templates")
 
 # An underscore inside a word is inert, and left as it is so that the file also reads well unrendered.
-_MARKDOWN_SYNTAX = re.compile(
+_MARKDOWN_SYNTAX = lazy_pattern(
     r"[\\`*\[\]<>|~]|&(?=#|\w+;)|\$(?=.*\$)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
     r"|^[#+=-](?![\w.])|#$|^:(?=:)"
 )
 # GitHub finds mentions and e-mail addresses after it has undone escapes, so only a zero-width space stops it.
-_MENTION = re.compile(r"(?<![A-Za-z\d])@(?=\w)|@(?=[\w-]+\.[A-Za-z])")
-_LINE_BREAKS = re.compile(r"(?:\r?\n)+")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_MENTION = lazy_pattern(r"(?<![A-Za-z\d])@(?=\w)|@(?=[\w-]+\.[A-Za-z])")
+_LINE_BREAKS = lazy_pattern(r"(?:\r?\n)+")
+_LIST_NUMBER = lazy_pattern(r"^(\d+)([.)])(?= |$)")
 
 
 def markdown_text(value: object) -> str:

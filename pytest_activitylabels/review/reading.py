@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import TypeAdapter
-
 from ..support.documents.document import Document, raise_problems
 from ..support.documents.json_reader import read_json
 from ..support.documents.validation import validate
@@ -30,11 +28,11 @@ def read_review(
         schema = document.data.get("schema") if isinstance(document.data, dict) else None
         if cause := _WRONG_COMMAND.get((ballot_kind, str(schema))):
             raise document.error(("schema",), cause)
-    ballots = [validate(document, TypeAdapter(ballot_kind)) for document in documents]
+    ballots = [validate(document, ballot_kind) for document in documents]
     path = moved_key or key_path(results, ballots[0].review)
     if not moved_key and not path.exists():
         raise InputError(f"{path}: this review's key is not here; name it with --key")
-    key = validate(read_json(path), TypeAdapter(key_kind))
+    key = validate(read_json(path), key_kind)
     raise_problems(_problems(key, documents, ballots))
     return path, key, ballots
 

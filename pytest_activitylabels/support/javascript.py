@@ -1,12 +1,13 @@
 """Numbers and strings as JavaScript sees them, since production builds its prompts there."""
 
 import json
-import re
 from decimal import Decimal
 from typing import Any
 
-_WHITE_SPACE = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]+")
-_ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
+from .patterns import lazy_pattern
+
+_WHITE_SPACE = lazy_pattern("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]+")
+_ARRAY_INDEX = lazy_pattern(r"0|[1-9][0-9]{0,9}")
 _LARGEST_ARRAY_INDEX = 2**32 - 2
 _LARGEST_NUMBER = 1.7976931348623157e308
 

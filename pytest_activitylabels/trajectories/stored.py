@@ -80,7 +80,7 @@ def agent_runs_json(evaluation: Evaluation) -> Iterator[str]:
 
 def read_agent_runs(document: Document) -> Evaluation:
     """The figures are worked out again from the runs."""
-    stored = validate(document, TypeAdapter(AgentRunsFile))
+    stored = validate(document, AgentRunsFile)
     conditions = {it.name: Condition(it.name, [], Counter(it.lost)) for it in stored.conditions}
     for index, run in enumerate(stored.runs):
         if run.condition not in conditions:

@@ -30,7 +30,7 @@ class Group:
 
     def corrected(self, p: float, rivals: Iterable[int]) -> float:
         """A rival costs only its real chance of so small a p-value."""
-        return min(p + sum(self.shuffles[rival].chance_of(p) for rival in rivals), 1.0)
+        return min(p + sum(self.shuffles[rival].chance_of(p) for rival in rivals), 1.0) if p < 1 else 1.0
 
     def holm(self) -> list[float]:
         """Each measure's p-value for a rise, corrected for the others by Holm's steps."""

@@ -5,7 +5,7 @@ import struct
 import sys
 from bisect import bisect_right
 from collections import Counter
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -49,27 +49,43 @@ class Shuffles:
     """The weighted sum of the new values, against every way to deal each stratum's values to its two sides."""
 
     def __init__(self, strata: Strata) -> None:
-        kinds: Counter[tuple[int, Values, int]] = Counter()
-        total, plain_rise = 0, 0.0
-        for stratum, repeats in strata.items():
-            old, new, weight = stratum.old, stratum.new, stratum.weight
-            kinds[weight, tuple(sorted(old + new)), len(new)] += repeats
-            total += repeats * weight * sum(new)
-            plain_rise += repeats * (sum(new) - sum(old) * len(new) / len(old))
-        sums = _Sums(0, [1.0])
-        for weight, alike in groupby(sorted(kinds), key=lambda kind: kind[0]):
-            sums = sums.plus(reduce(_Sums.plus, (_repeated(*kind[1:], kinds[kind]) for kind in alike)), weight)
-        chances = list(map(float, sums.chances))
-        at = min(max(total - sums.least, 0), len(chances) - 1)
-        self._tails = list(accumulate(reversed(chances)))
+        self._strata = strata
+        plain_rise = sum(times * (sum(new) - sum(old) * len(new) / len(old)) for (old, new, _), times in strata.items())
         # Weights must never report a rise where the plain count did not rise, nor a fall where it did not fall.
-        self.p_of_rise = min(self._tails[-1 - at], 1.0) if plain_rise > 1e-9 else 1.0
-        self.p_of_fall = min(sum(chances[: at + 1]), 1.0) if plain_rise < -1e-9 else 1.0
+        self._rose, self._fell = plain_rise > 1e-9, plain_rise < -1e-9
+
+    @property
+    def p_of_rise(self) -> float:
+        return min(self._tails[-1 - self._position], 1.0) if self._rose else 1.0
+
+    @property
+    def p_of_fall(self) -> float:
+        return min(sum(self._sums.chances[: self._position + 1]), 1.0) if self._fell else 1.0
 
     def chance_of(self, p: float) -> float:
         """The real chance of so small a `p_of_rise`. Few values reach few p-values, so it is often none."""
         reached = bisect_right(self._tails, p * _TIE)
         return self._tails[reached - 1] if reached else 0.0
+
+    @cached_property
+    def _sums(self) -> _Sums:
+        kinds: Counter[tuple[int, Values, int]] = Counter()
+        for stratum, repeats in self._strata.items():
+            kinds[stratum.weight, tuple(sorted(stratum.old + stratum.new)), len(stratum.new)] += repeats
+        sums = _Sums(0, [1.0])
+        for weight, alike in groupby(sorted(kinds), key=lambda kind: kind[0]):
+            sums = sums.plus(reduce(_Sums.plus, (_repeated(*kind[1:], kinds[kind]) for kind in alike)), weight)
+        return _Sums(sums.least, list(map(float, sums.chances)))
+
+    @cached_property
+    def _tails(self) -> list[float]:
+        return list(accumulate(reversed(self._sums.chances)))
+
+    @cached_property
+    def _position(self) -> int:
+        """Of the sum that was seen."""
+        total = sum(repeats * stratum.weight * sum(stratum.new) for stratum, repeats in self._strata.items())
+        return min(max(total - self._sums.least, 0), len(self._sums.chances) - 1)
 
 
 @lru_cache(maxsize=4096)

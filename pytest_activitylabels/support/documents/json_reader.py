@@ -2,7 +2,9 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,24 +12,27 @@ from typing import Any
 import jiter
 
 from ..errors import InputError
-from ..files import MAX_DATA_FILE_BYTES, open_text, read_text, unpacked_name
+from ..files import MAX_DATA_FILE_BYTES, open_text, unpacked_name
+from ..patterns import lazy_pattern
 from .document import Document, Location
 
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
-_POSITION = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
-_SPACE_OR_SEPARATOR = re.compile(r"[\s,:]*")
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+_LONE_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
+_POSITION = lazy_pattern(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
+_SPACE_OR_SEPARATOR = lazy_pattern(r"[\s,:]*")
 
 
-def read_json(path: Path) -> Document:
-    return parse_json(read_text(path), path)
+def read_json(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Document:
+    with open_text(path, max_bytes=max_bytes) as file:
+        # The parser takes bytes, and a large record would take a fifth longer by way of text.
+        return _parse(file.buffer.read().removeprefix(BOM_UTF8), path)
 
 
 def read_json_lines(path: Path, problems: list[str], *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Document]:
     """A document for each line that parses; the others add to `problems`."""
     for number, line in _filled_lines(path, max_bytes):
         try:
-            yield parse_json(line, path, first_line=number)
+            yield _parse(line.encode(), path, number)
         except InputError as error:
             problems.append(str(error))
 
@@ -51,37 +56,45 @@ def _filled_lines(path: Path, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[
                 yield number, line.rstrip("\n")
 
 
-def parse_json(text: str, path: Path, *, first_line: int = 1) -> Document:
-    if not text or text.isspace():
-        raise InputError(f"{path}: the file is empty")
+def _parse(content: bytes, path: Path, first_line: int = 1) -> Document:
     try:
-        data = json_value(text)
+        data = _value(content)
     except ValueError as error:
+        if not content.decode().strip():  # What is not UTF-8 raises here, for `open_text` to explain.
+            raise InputError(f"{path}: the file is empty") from None
         position = _POSITION.fullmatch(str(error))
         cause, line, column = position.groups() if position else (str(error), "1", "1")
         if cause.startswith("recursion limit"):
             cause = "nested deeper than the limit of 200 levels"
         raise InputError(f"{path}:{first_line + int(line) - 1}: not valid JSON: {cause} (column {column})") from None
-    if "\n" not in text:
+    if b"\n" not in content:
         return Document(path, data, lambda _: first_line)
-    lines = _LineFinder(text)
+    lines = _LineFinder(content)
     return Document(path, data, lambda location: first_line + lines.breaks_before(location))
 
 
 def json_value(text: str) -> Any:
     """Parse JSON text, or raise ValueError."""
-    if _SURROGATE_ESCAPE.search(text):
+    return _value(text.encode())
+
+
+def _value(content: bytes) -> Any:
+    if _SURROGATE_ESCAPE.search(content):
         # JavaScript writes half a surrogate pair where it has cut through an emoji. No API accepts that as text.
-        text = _LONE_SURROGATE.sub(lambda match: match[1] or r"\ufffd", text)
-    return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+        content = re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", content)
+    return jiter.from_json(content, allow_inf_nan=False, catch_duplicate_keys=True)
 
 
 class _LineFinder:
     """Most lines are never asked for, so each is looked for only when it is."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, content: bytes) -> None:
+        self._content = content
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
+
+    @cached_property
+    def _text(self) -> str:
+        return self._content.decode()
 
     def breaks_before(self, location: Location) -> int:
         offset = self._skip(0)

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
+
+_ROWS_IN_A_PIECE = 100
 
 
 def json_text(data: Any) -> str:
@@ -14,7 +17,9 @@ def json_with_rows(head: dict[str, Any], **lists: Iterable[str]) -> Iterator[str
     yield json_text(head).removesuffix("\n}\n")
     for name, rows in lists.items():
         yield f',\n  "{name}": ['
-        for index, row in enumerate(rows):
-            yield (",\n    " if index else "\n    ") + row
+        remaining, lead = iter(rows), "\n    "
+        while some := list(islice(remaining, _ROWS_IN_A_PIECE)):
+            yield lead + ",\n    ".join(some)
+            lead = ",\n    "
         yield "\n  ]"
     yield "\n}\n"

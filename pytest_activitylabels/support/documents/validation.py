@@ -1,6 +1,5 @@
 """Checking a document against a pydantic type, with each fault in a user's words."""
 
-import re
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
@@ -11,12 +10,15 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from ..errors import did_you_mean
+from ..patterns import lazy_pattern
 from ..text import shortened
 from .document import Document, Location, raise_problems
 
 T = TypeVar("T")
 
-_DECIMAL = re.compile(r"-?[0-9]{0,20}\.[0-9]{1,25}")
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
+
+_DECIMAL = lazy_pattern(r"-?[0-9]{0,20}\.[0-9]{1,25}")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXPECTED_TYPES = {
     "model_type": "a mapping",
@@ -38,12 +40,18 @@ class CamelCase(BaseModel):
     )
 
 
-def validate(document: Document, adapter: TypeAdapter[T]) -> T:
+def adapter_of(kind: type[T]) -> TypeAdapter[T]:
+    """Each takes milliseconds to build."""
+    return _ADAPTERS.get(kind) or _ADAPTERS.setdefault(kind, TypeAdapter(kind))
+
+
+def validate(document: Document, kind: type[T]) -> T:
+    adapter = adapter_of(kind)
     try:
         return adapter.validate_python(document.data, by_name=False, by_alias=True)
     except ValidationError as error:
         if document.path.suffix.lower() in (".yaml", ".yml") and _read_as_typed(error, document.data):
-            return validate(document, adapter)
+            return validate(document, kind)
         faults = list(explain(error, document.data, adapter))
     raise_problems(document.problem(location, cause) for location, cause in faults)
     raise AssertionError("a validation error holds at least one fault")

@@ -10,25 +10,27 @@ import yaml
 from ..errors import InputError
 from ..files import MAX_CORPUS_FILE_BYTES, MEGABYTE, read_text
 from ..javascript import number_text
+from ..patterns import lazy_pattern
 from ..text import shortened
 from .cut_prose import is_cut_prose
 from .document import MAX_DEPTH, Document, Location, field_path, nearest_line
-from .json_reader import parse_json
+from .json_reader import read_json
 from .validation import as_number
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _CONSTANTS = {"true": True, "false": False, "null": None, "": None}
-_NUMBER = re.compile(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
+_NUMBER = lazy_pattern(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
 _HINTS = {r"^ *\t": "indent with spaces, not tabs", r"(?:^ *|:)\xa0": "the file has no-break spaces for plain ones"}
-_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+_LINE_BREAK = lazy_pattern("\r\n|[\r\n\x85\u2028\u2029]")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 # What a value is taken to weigh, in bytes, besides its text.
 _VALUE_WEIGHT = 16
 
 
 def read_yaml_or_json(path: Path) -> Document:
-    text = read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES)
-    return (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, path)
+    if path.suffix.lower() == ".json":
+        return read_json(path, max_bytes=MAX_CORPUS_FILE_BYTES)
+    return parse_yaml(read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES), path)
 
 
 def parse_yaml(text: str, path: Path, holds_settings: Callable[[Location], bool] = lambda _: False) -> Document:

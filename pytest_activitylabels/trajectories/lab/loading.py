@@ -3,15 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from ...support.documents.document import Document, Location, field_path, raise_problems
 from ...support.documents.json_reader import is_json_lines, read_json, read_json_lines
-from ...support.documents.validation import explain
+from ...support.documents.validation import adapter_of, explain
 from .coverage import coverage_faults, pairing_faults
 from .formats import AgentRun, Checked, ExperimentManifest, Task
 from .grading import Findings, conclude, examine
@@ -56,11 +55,6 @@ def read_experiment(path: Path, document: Document | None, keep_runs: bool = Fal
     for section, data in reader.from_document(document) if document else reader.from_lines():
         reader.add(section, data)
     return reader.experiment()
-
-
-@cache
-def _adapter(section: str) -> TypeAdapter[Checked]:
-    return TypeAdapter(_MODELS[section])
 
 
 class _Reader:
@@ -114,7 +108,7 @@ class _Reader:
                 self._fault((section, 0), f"a file of results cannot also hold {section}")
 
     def add(self, section: str, data: Any) -> None:
-        items, adapter = self._items[section], _adapter(section)
+        items, adapter = self._items[section], adapter_of(_MODELS[section])
         place: Location = (section,) if section == "manifest" else (section, len(items))
         item: Checked | Findings | None = None
         try:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...checks.words import folded
 from ...corpus.cases import Expectation
@@ -73,7 +73,7 @@ class Expectations(Strict):
 
 
 def load_expectations(path: Path) -> Expectations:
-    return validate(read_yaml_or_json(path), TypeAdapter(Expectations))
+    return validate(read_yaml_or_json(path), Expectations)
 
 
 def _plain(text: str) -> str:
