@@ -1,6 +1,5 @@
 """A named pass or failure, as the terminal, the reports and JUnit XML all show it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..support.text import printable, shortened
@@ -29,8 +28,7 @@ class Shown(NamedTuple):
         return f"{new.place}: {was}{shortened(str(new.label))} ⚑ {found}{reason}"
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     kind: Kind
     subject: str
     """What was judged, as in `shipping-len`."""

@@ -62,8 +62,8 @@ class Calibration(CamelCase):
         return f"{', '.join(shown)} on {counted(labels, 'label')}{unanswered}"
 
 
-def calibration_path(corpus: Path, flag: str) -> Path:
-    return corpus / "calibration" / f"{flag}.json"
+def calibration_path(corpus: Corpus, flag: str) -> Path:
+    return corpus.calibrations / f"{flag}.json"
 
 
 def fingerprint_of(check: Check, config: VariantsFile) -> str:
@@ -73,7 +73,7 @@ def fingerprint_of(check: Check, config: VariantsFile) -> str:
 
 def calibration_of(check: Check, corpus: Corpus) -> str | None:
     """None if there is none, or if the check has changed since. Raises InputError."""
-    if not (path := calibration_path(corpus.folder, check.name)).exists():
+    if not (path := calibration_path(corpus, check.name)).exists():
         return None
     stored = validate(read_json(path), Calibration)
     return str(stored) if stored.fingerprint == fingerprint_of(check, corpus.config) else None

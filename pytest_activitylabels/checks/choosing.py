@@ -1,26 +1,27 @@
 """The checks that a corpus has on, each with its settings. A name that would check nothing is an error."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..corpus.loading import Corpus
 from ..corpus.thresholds import VARIANT_MEASURES
 from ..corpus.variants_file import VariantsFile
 from ..support.documents.document import Location, raise_problems
 from ..support.documents.validation import explain
 from ..support.errors import did_you_mean
-from .calibration import calibration_of
 from .check import Check
 from .judge import judge_check
 from .own import name_fault
 from .registry import BUILT_IN_CHECKS
 
+if TYPE_CHECKING:
+    from ..corpus.loading import Corpus
+
 CheckTypes = Mapping[str, type[Check]]
 
 
-def checks_of(corpus: Corpus, own: CheckTypes) -> dict[str, Check]:
+def checks_of(corpus: "Corpus", own: CheckTypes) -> dict[str, Check]:
     """`own` are the project's checks. Raises InputError."""
     config = corpus.config
     raise_problems(
@@ -32,8 +33,11 @@ def checks_of(corpus: Corpus, own: CheckTypes) -> dict[str, Check]:
     raise_problems(corpus.config_document.problem(*fault) for fault in _settings_faults(config.checks, types))
     checks = checks_on(config, own)
     raise_problems(_unknown_flags(corpus, [*types, *VARIANT_MEASURES], checks))
-    for check in checks.values():
-        check.calibration = calibration_of(check, corpus) or check.calibration
+    if corpus.calibrations.exists():
+        from .calibration import calibration_of
+
+        for check in checks.values():
+            check.calibration = calibration_of(check, corpus) or check.calibration
     return checks
 
 
@@ -77,7 +81,7 @@ def _settings_faults(settings: Mapping[str, Any], types: CheckTypes) -> Iterator
             yield from ((("checks", key, *place), cause) for place, cause in explain(error, value, adapter))
 
 
-def _unknown_flags(corpus: Corpus, known: list[str], checks: Mapping[str, Check]) -> Iterator[str]:
+def _unknown_flags(corpus: "Corpus", known: list[str], checks: Mapping[str, Check]) -> Iterator[str]:
     def fault(flag: str, *, must_be_on: bool) -> str | None:
         if flag not in known:
             return f"unknown flag {flag!r}; {did_you_mean(flag, known)}"

@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> int:
     if found.unanswered == len(labels) or not today.corpus:
         print_lines([Line(f"not stored, since {'nothing was measured' if today.corpus else 'there is no corpus'}")])
     else:
-        write_atomically(path := calibration_path(today.corpus.folder, check.name), json_text(found.model_dump()))
+        write_atomically(path := calibration_path(today.corpus, check.name), json_text(found.model_dump()))
         print_lines([Line(f"wrote {path}, with every disagreement; commit it, and reports will show these figures")])
     return 1 if found.unanswered else 0
 

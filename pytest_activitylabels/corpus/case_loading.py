@@ -1,6 +1,5 @@
-"""Finding and reading the case files of a corpus."""
+"""Reading the case files of a corpus."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,11 +8,11 @@ from ..support.documents.validation import validate
 from ..support.documents.yaml_reader import read_yaml_or_json
 from ..support.errors import InputError
 from ..support.text import from_system
+from .case_paths import case_paths
 from .case_rows import ROW_SUFFIXES, case_rows
 from .cases import Case
 from .fields import normal_name
 
-CASE_SUFFIXES = (".yaml", ".yml", ".json", *ROW_SUFFIXES)
 CASE_SCHEMA = "schemas/case.schema.json"
 """Under a corpus."""
 
@@ -37,20 +36,6 @@ def load_cases(folder: Path, problems: list[str]) -> tuple[dict[str, Case], dict
 def case_documents(path: Path) -> Iterable[Document]:
     """A table holds a case in each row, and any other file holds one."""
     return case_rows(path) if path.suffix.lower() in ROW_SUFFIXES else [read_yaml_or_json(path)]
-
-
-def case_paths(folder: Path) -> list[Path]:
-    """The case files, less hidden ones such as an editor's drafts."""
-    paths: list[Path] = []
-    seen: set[str] = set()
-    for parent, folders, names in os.walk(folder / "cases", followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != ".")
-        paths += (Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(CASE_SUFFIXES))
-    return sorted(paths, key=lambda path: path.parts)
 
 
 def case_from(document: Document) -> Case:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..support.documents.document import Document, Location, raise_problems
 from ..support.documents.validation import validate
@@ -21,13 +20,16 @@ from .variants import RequestSettings, Variant
 from .variants_file import TemplateFile, VariantsFile
 
 
-@dataclass(frozen=True)
-class Corpus:
+class Corpus(NamedTuple):
     folder: Path
     config: VariantsFile
     cases: dict[str, Case]
     case_files: dict[str, Path]
     config_document: Document
+
+    @property
+    def calibrations(self) -> Path:
+        return self.folder / "calibration"
 
     def variant(self, name: str) -> Variant:
         """Resolve a variant. Only now is its source read, so an unbuilt one stops no run that leaves it out."""

@@ -1,9 +1,8 @@
 """Where a project keeps its corpus and results, found as pytest would, without the time that pytest takes."""
 
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..support.errors import InputError
 from ..support.files import read_text
@@ -12,8 +11,7 @@ _PYTEST_ONLY = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _SHARED = {"pyproject.toml": "tool", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     root: Path
     corpus: Path
     results: Path

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..corpus.case_loading import case_documents, case_from, case_paths
+from ..corpus.case_loading import case_documents, case_from
+from ..corpus.case_paths import case_paths
 from ..support.documents.document import raise_problems
 from ..support.errors import InputError
 from ..support.text import listed

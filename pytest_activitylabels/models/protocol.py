@@ -1,7 +1,7 @@
 """What the sweep asks of a model, and the ways in which a request can fail."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 DEFAULT_MODEL = "claude-haiku-4-5"
 
@@ -35,8 +35,7 @@ class Request:
         return [*turns, *(self.conversation or [{"role": "user", "content": self.prompt}])]
 
 
-@dataclass(frozen=True, slots=True)
-class Quota:
+class Quota(NamedTuple):
     """One of a service's rate limits, as it stood when the service took a request."""
 
     unit: QuotaUnit

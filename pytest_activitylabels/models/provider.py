@@ -1,14 +1,13 @@
 """What a provider of models declares, and what choosing one of its models gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .credentials import Credentials
 from .protocol import Model
 
 
-@dataclass(frozen=True)
-class ModelChoice:
+class ModelChoice(NamedTuple):
     open: Callable[[], Model]
     """May be slow, since it imports an SDK or loads weights. Raises InputError."""
     first_concurrency: int = 64
@@ -16,8 +15,7 @@ class ModelChoice:
     timeout: float | None = 30
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(NamedTuple):
     choose: Callable[[str, Credentials], ModelChoice]
     """Takes the id after the prefix. Finds bad usage quickly, without importing an SDK."""
     price_list: str | None

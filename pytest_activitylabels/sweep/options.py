@@ -1,14 +1,12 @@
 """What a user asks of a sweep."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _RESUMED = ("variants", "cases", "samples", "models", "ablate", "control", "against", "reuse", "no_confirm")
 
 
-@dataclass(frozen=True)
-class SweepOptions:
+class SweepOptions(NamedTuple):
     """None means not given."""
 
     corpus: Path
@@ -37,4 +35,4 @@ class SweepOptions:
 
     def resuming(self, earlier: dict[str, Any]) -> "SweepOptions":
         kept: dict[str, Any] = {name: earlier.get(name) for name in _RESUMED if getattr(self, name) is None}
-        return replace(self, **kept)
+        return self._replace(**kept)

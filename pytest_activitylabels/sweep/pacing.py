@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..models.protocol import Quota, QuotaUnit, Reply, Request
 from .cost import likely_input_tokens
@@ -13,8 +14,7 @@ _OPENING_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Sent:
+class Sent(NamedTuple):
     at: float
     totals: Counter[QuotaUnit]
     """Of this request and all before it."""

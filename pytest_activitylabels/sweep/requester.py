@@ -6,8 +6,8 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from ..models.protocol import Model, Reply, Request, RequestFailed, Throttled, TransientFailure, Unreachable
 from ..support.secrets import redact_known
@@ -20,8 +20,7 @@ ATTEMPTS = 4
 _ERROR_CHARACTERS = 400
 
 
-@dataclass(frozen=True)
-class Halt:
+class Halt(NamedTuple):
     cause: Literal["fault", "budget"]
     message: str
 

@@ -1,8 +1,7 @@
 """The variants, models and cases that a sweep covers, checked before anything is spent."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..corpus.ablation import neighbours
 from ..corpus.cases import Case
@@ -19,8 +18,7 @@ from .options import SweepOptions
 MAX_REQUESTS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     options: SweepOptions
     corpus: Corpus
     variants: dict[str, Variant]

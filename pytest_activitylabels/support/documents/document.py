@@ -1,9 +1,8 @@
 """Parsed data, and messages that point into the file that it came from."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 
@@ -14,8 +13,7 @@ MAX_DEPTH = 100
 MAX_PROBLEMS_SHOWN = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     path: Path
     data: Any
     line_of: Callable[[Location], int]
