@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,6 +63,7 @@ class AssessedSweep:
 
             project_template(self._options.corpus / self._config.report)
         self._stored_variants = stored_variants(prepared)
+        self._thresholds_for = cache(self._config.thresholds_for)
         self._stored_are_graded = False
         self._settled: Assessment | None = None
         self._production: list[Record] = []
@@ -84,7 +86,7 @@ class AssessedSweep:
 
         variant, limits = chain.variant, {}
         if not variant.ablation_of:
-            limits = limits_for_case(self._config.thresholds_for(variant.declared, str(variant.model)), chain.case)
+            limits = limits_for_case(self._thresholds_for(variant.declared, str(variant.model)), chain.case)
         return chain_failure(chain.records, limits, self._prepared.checks)
 
     def confirm(self) -> None:

@@ -17,12 +17,14 @@ from .headers import quotas_in
 # The sweep's limiter is the only queue, so that waiting for a connection never counts as latency.
 # Many servers close a connection after 5 idle seconds, and a request sent just then would be lost.
 _CONNECTIONS = httpx2.Limits(max_connections=10_000, max_keepalive_connections=10_000, keepalive_expiry=4)
+# Each request repeats these, since the SDKs make a deep copy of the default for an option that is left out.
+_ONE_ATTEMPT = {"max_retries": 0, "timeout": None}
 
 
 def single_attempts(sdk: Any) -> dict[str, Any]:
     """Arguments for a client that leaves retries and deadlines to the sweep, and sends its key to one host only."""
     http_client = sdk.DefaultAioHttpClient(follow_redirects=False, limits=_CONNECTIONS)
-    return {"max_retries": 0, "timeout": None, "http_client": http_client}
+    return {**_ONE_ATTEMPT, "http_client": http_client}
 
 
 class HostedModel(ABC):
@@ -61,7 +63,7 @@ class HostedModel(ABC):
 
     async def _post(self, request: Request) -> httpx2.Response:
         # The SDKs' typed methods would build an object of each reply, and have no place for some of a variant's fields.
-        body, options = self.body(request) | request.extra, {"headers": self.headers(request)}
+        body, options = self.body(request) | request.extra, {"headers": self.headers(request), **_ONE_ATTEMPT}
         try:
             response: httpx2.Response = await self._client.post(
                 self.path, cast_to=httpx2.Response, body=body, options=options
