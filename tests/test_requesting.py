@@ -12,7 +12,7 @@ from pytest_activitylabels.corpus.variants_file import Price
 from pytest_activitylabels.models.custom import FunctionModel
 from pytest_activitylabels.models.protocol import ModelUnavailable, OnlyThinking, Quota, Unreachable
 from pytest_activitylabels.sweep.budget import Account, Budget
-from pytest_activitylabels.sweep.cost import most_input_tokens
+from pytest_activitylabels.sweep.cost import input_tokens
 from pytest_activitylabels.sweep.limiter import Limiter, Stopped
 from pytest_activitylabels.sweep.requester import Requester
 
@@ -124,7 +124,7 @@ def test_a_request_that_hangs_among_answers_times_out_and_is_possibly_billed():
 
     outcome = sweep(serve, [1] * 200, first=4, most=4)
     assert (outcome.labels, outcome.sent, hung[1]) == (200, 201, pytest.approx(30))
-    worst = PRICE.dollars(most_input_tokens(hung[0]), 256)
+    worst = PRICE.dollars(input_tokens(hung[0]).most, 256)
     assert (outcome.budget.unanswered, outcome.budget.possibly_billed) == (1, worst)
     assert outcome.budget.spent == pytest.approx(200 * PRICE.dollars(100, 10))
 
@@ -265,4 +265,4 @@ def test_models_share_one_budget_even_behind_a_gateway_that_adds_tokens():
 def test_the_budget_counts_all_that_a_variant_sends():
     blocks = ({"role": "user", "content": [{"type": "text", "text": "x" * 1000}]},)
     request = Request("", "", conversation=blocks, extra={"tools": ["y" * 1000]})
-    assert most_input_tokens(request) > 2000
+    assert input_tokens(request).most > 2000

@@ -18,7 +18,7 @@ from ..support.text import counted, dollars, listed
 from ..sweep.answers import StoredAnswers
 from ..sweep.calls import Call, Calls
 from ..sweep.chain import Chain, forecast
-from ..sweep.cost import LIKELY_OUTPUT_TOKENS, likely_input_tokens, most_input_tokens
+from ..sweep.cost import LIKELY_OUTPUT_TOKENS, input_tokens
 
 _A_LABEL = "A stand-in label of the usual length"
 _LIKELY_TOKENS_OF_A_JUDGEMENT = 60
@@ -74,11 +74,11 @@ class Estimate:
         )
 
     def _add(self, model: str, request: Request, likely_output: int, times: int) -> None:
-        load = self.by_model[model]
+        load, sent = self.by_model[model], input_tokens(request)
         load.requests += times
-        load.likely_input += times * likely_input_tokens(request)
+        load.likely_input += times * sent.likely
         load.likely_output += times * likely_output
-        load.most_input += times * most_input_tokens(request)
+        load.most_input += times * sent.most
         load.most_output += times * request.max_tokens
 
 

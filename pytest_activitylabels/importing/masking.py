@@ -1,6 +1,7 @@
 """Masking the secrets in captured steps, since a corpus gets committed."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from ..support.documents.document import Location
@@ -13,6 +14,7 @@ Finding = tuple[Location, str]
 
 _SHORTEST_REPEAT = 6
 _NAMES = {("id",), ("tool",), ("role",)}
+_masked_key = lru_cache(maxsize=1024)(masked)
 
 
 class Shown(KnownSecrets):
@@ -61,7 +63,7 @@ def mask_secrets(value: Any, findings: list[Finding], shown: Shown | None = None
         return value
     copy: dict[str, Any] = {}
     for key, child in value.items():
-        name, kinds = masked(key)
+        name, kinds = _masked_key(key)
         findings += ((location, kind) for kind in kinds)
         name = f"{name} {len(copy) + 1}" if name in copy else name
         copy[name] = mask_secrets(child, findings, shown, (*location, name))

@@ -22,6 +22,8 @@ def run_facts(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_run(trace: Trace, fields: dict[str, Any]) -> Trace:
+    if not fields:
+        return trace
     facts = run_facts(fields)
     trace.task = text(first(facts, *_TASK)) or trace.task
     trace.trial = whole_number(first(facts, *_TRIAL))

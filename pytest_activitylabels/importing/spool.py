@@ -15,8 +15,12 @@ class Spool(Generic[T]):
 
     def __enter__(self) -> Self:
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE spooled (key BLOB, value BLOB)")
-        self._database.execute("CREATE INDEX by_key ON spooled (key)")
+        self._database.executescript("""
+            PRAGMA journal_mode = OFF;
+            PRAGMA page_size = 16384;
+            CREATE TABLE spooled (key BLOB, value BLOB);
+            CREATE INDEX by_key ON spooled (key);
+        """)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:

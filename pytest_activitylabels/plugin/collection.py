@@ -44,7 +44,8 @@ class Collection:
 
     def __init__(self, config: pytest.Config, root: Path, files: dict[Path, tuple[str, ItemMaker]]) -> None:
         self._root, self._files = root, files
-        self._folders = {folder for path in files for folder in path.parents if folder.is_relative_to(root)}
+        holders = {path.parent for path in files}
+        self._folders = {it for folder in holders for it in (folder, *folder.parents) if it.is_relative_to(root)}
         self._exclusive = not path_arguments(config)
         # A remote worker need not have the files, since it is told all that it needs from them.
         self._absent = self._exclusive and not all(path.exists() for path in files)
@@ -55,7 +56,7 @@ class Collection:
         if collection_path in self._folders:
             # `norecursedirs` would silently drop a folder of cases named build or dist.
             return False if any(map(collection_path.match, config.getini("norecursedirs"))) else None
-        if self._exclusive and collection_path.is_relative_to(self._root) and collection_path not in self._files:
+        if self._exclusive and collection_path not in self._files and collection_path.is_relative_to(self._root):
             return True
         return None
 

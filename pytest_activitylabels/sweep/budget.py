@@ -4,7 +4,7 @@ import asyncio
 
 from ..corpus.variants_file import Price
 from ..models.protocol import Reply, Request, RequestFailed
-from .cost import most_input_tokens
+from .cost import input_tokens
 
 _FREE = Price(input=0, output=0)
 
@@ -90,7 +90,7 @@ class Account:
         """Returns what it cost."""
         cached = reply.cache_read_tokens, reply.cache_write_tokens
         read = (reply.input_tokens or 0) + sum(cached)
-        self._hidden_tokens = max(self._hidden_tokens or 0, read - most_input_tokens(request))
+        self._hidden_tokens = max(self._hidden_tokens or 0, read - input_tokens(request).most)
         if self._price and reply.input_tokens is not None and reply.output_tokens is not None:
             cost: float | None = self._price.dollars(reply.input_tokens, reply.output_tokens, *cached)
         else:
@@ -100,5 +100,5 @@ class Account:
 
     def _worst_case(self, request: Request) -> float:
         price, written = self._price or _FREE, request.max_tokens
-        read = most_input_tokens(request) + (self._hidden_tokens or 0)
+        read = input_tokens(request).most + (self._hidden_tokens or 0)
         return max(price.dollars(read, written), price.dollars(0, written, 0, read))

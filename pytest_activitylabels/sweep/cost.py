@@ -2,7 +2,7 @@
 
 import json
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..models.protocol import Request
 
@@ -12,23 +12,19 @@ _TOKENS_PER_TURN = 8
 LIKELY_OUTPUT_TOKENS = 15
 
 
-def most_input_tokens(request: Request) -> int:
+class InputTokens(NamedTuple):
+    likely: int
+    most: int
     """No token is shorter than a byte."""
-    size, turns = _size(request)
-    return size + 2 * turns * _TOKENS_PER_TURN
 
 
-def likely_input_tokens(request: Request) -> int:
-    size, turns = _size(request)
-    return round(size / _BYTES_PER_TOKEN) + turns * _TOKENS_PER_TURN
-
-
-def _size(request: Request) -> tuple[int, int]:
+def input_tokens(request: Request) -> InputTokens:
     texts = [request.system, *chain(*request.examples)]
     texts += map(_as_text, request.conversation) if request.conversation else [request.prompt]
     if request.extra:
         texts.append(_as_text(request.extra))
-    return len("".join(texts).encode(errors="replace")), len(texts)
+    size, framing = len("".join(texts).encode(errors="replace")), len(texts) * _TOKENS_PER_TURN
+    return InputTokens(round(size / _BYTES_PER_TOKEN) + framing, size + 2 * framing)
 
 
 def _as_text(message: dict[str, Any]) -> str:

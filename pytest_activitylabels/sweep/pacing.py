@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..models.protocol import Quota, QuotaUnit, Reply, Request
-from .cost import likely_input_tokens
+from .cost import input_tokens
 
 # Until a first response states the limits, this many leave at once, and the rest over a quarter of a second.
 _OPENING_BURST = 16
@@ -48,11 +48,11 @@ class Pacer:
     def ready_at(self, request: Request) -> float:
         if not self._buckets:
             return 0
-        demand = self._demand(request, likely_input_tokens(request))
+        demand = self._demand(request, input_tokens(request).likely)
         return max(bucket.ready_at(demand[bucket.quota.unit]) for bucket in self._buckets)
 
     def send(self, request: Request, now: float) -> Sent:
-        estimate = likely_input_tokens(request)
+        estimate = input_tokens(request).likely
         demand = self._demand(request, estimate)
         for bucket in self._buckets:
             bucket.level, bucket.at = bucket.level_at(now) - demand[bucket.quota.unit], now

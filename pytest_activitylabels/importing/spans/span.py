@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, Literal
 
 from ...support.text import shortened
@@ -36,6 +37,13 @@ class Span:
     cost: float | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     """What it says of the run's task, trial and reward."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every span is spooled, which takes half as long without the names of its fields."""
+        return Span, _FIELDS(self)
+
+
+_FIELDS = attrgetter(*Span.__match_args__)
 
 
 def seconds(entry: Entry, time: Any, which: str = "start") -> float | None:

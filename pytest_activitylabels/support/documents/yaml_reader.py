@@ -17,7 +17,7 @@ from .document import MAX_DEPTH, Document, Location, field_path, nearest_line
 from .json_reader import read_json
 from .validation import as_number
 
-_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _CONSTANTS = {"true": True, "false": False, "null": None, "": None}
 _NUMBER = lazy_pattern(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
 _HINTS = {r"^ *\t": "indent with spaces, not tabs", r"(?:^ *|:)\xa0": "the file has no-break spaces for plain ones"}
@@ -35,8 +35,8 @@ def read_yaml_or_json(path: Path) -> Document:
 
 def parse_yaml(text: str, path: Path, holds_settings: Callable[[Location], bool] = lambda _: False) -> Document:
     """Where `holds_settings`, a plain `False` or `1.0` is a boolean or a number, and not text as it is elsewhere."""
-    reader = _Reader(text, path, holds_settings)
     try:
+        reader = _Reader(text, path, holds_settings)
         data = reader.document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -66,7 +66,7 @@ class _Reader:
         self._holds_settings = holds_settings
         self.lines: dict[Location, int] = {}
         self._path = path
-        self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self._events: Iterator[Any] = iter(_LOADER(text).get_event, None)
         self._commented_lines = _LINE_BREAK.split(text) if " #" in text else []
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._weight = 0

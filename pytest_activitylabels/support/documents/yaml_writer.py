@@ -5,6 +5,7 @@ PyYAML's writer puts a long text with one trailing space on a single quoted line
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from ..javascript import stringify
@@ -41,17 +42,19 @@ def _scalar(value: Any, indent: str) -> str:
     lines = value.removesuffix("\n").split("\n")
     if len(lines) == 1:
         return _one_line(value)
-    if lines[0][:1].strip() and lines[-1] and all(map(_survives_an_editor, lines)):
+    if lines[0][:1].strip() and lines[-1] and _survives_an_editor(value):
         heading = "|" if value.endswith("\n") else "|-"
-        return "\n".join([heading, *(line and indent + line for line in lines)])
+        return "\n".join([heading, *[line and indent + line for line in lines]])
     pieces = (re.sub("^ ", r"\\ ", _escaped(line)) for line in re.findall(r"[^\n]*\n|[^\n]+", value))
     return '"' + f"\\\n{indent}".join(pieces) + '"'
 
 
-def _survives_an_editor(line: str) -> bool:
-    return line == line.rstrip() and line.replace("\t", "").replace(_JOINER, "").isprintable()
+def _survives_an_editor(text: str) -> bool:
+    has_trailing_space = " \n" in text or "\t\n" in text or text.endswith((" ", "\t"))
+    return not has_trailing_space and text.replace("\n", "").replace("\t", "").replace(_JOINER, "").isprintable()
 
 
+@lru_cache(maxsize=256)  # Most are keys.
 def _one_line(text: str) -> str:
     if _PLAIN.fullmatch(text) and text.lower() not in _OTHER_READERS_CONSTANTS:
         return text

@@ -126,4 +126,7 @@ def strings_in(value: object, location: tuple[str | int, ...] = ()) -> Iterator[
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(key, str):
                 yield location, key
-            yield from strings_in(child, (*location, key))
+            if isinstance(child, str):
+                yield (*location, key), child
+            else:
+                yield from strings_in(child, (*location, key))
