@@ -9,7 +9,7 @@ import pytest
 
 from .collection import Collection, DataItem, Failure
 from .paths import corpus_folder
-from .planning import EarlySetup, Ending, WithoutEarlyHooks, end_as
+from .planning import EarlySetup, Ending, end_as
 
 PlannedChain = tuple[str, str, int, str | None]
 """Variant, case, sample, and the marker that exempts it."""
@@ -48,7 +48,7 @@ class ChainItem(DataItem):
         self.variant, self.case_id, self.sample = key
         self.ending: Ending | None = None
         self.outcome: tuple[bool, str | None] = False, None
-        self.later_hooks: WithoutEarlyHooks | None = None
+        self.later_hooks: Any = None
 
     @property
     def ihook(self) -> Any:

@@ -17,7 +17,7 @@ Ending = tuple[str, str]
 _HOOK = "pytest_runtest_setup"
 
 
-class WithoutEarlyHooks:
+class _WithoutEarlyHooks:
     """An item's hooks, less the setup hooks that were called already."""
 
     def __init__(self, hooks: Any, setup: Any) -> None:
@@ -30,7 +30,7 @@ class WithoutEarlyHooks:
 class EarlySetup:
     def __init__(self, config: pytest.Config) -> None:
         self._plugins = config.pluginmanager
-        self._by_file: dict[Path, tuple[list[Any], WithoutEarlyHooks | None]] = {}
+        self._by_file: dict[Path, tuple[list[Any], Any]] = {}
 
     def ending_of(self, item: pytest.Item) -> Ending | None:
         try:
@@ -61,14 +61,15 @@ class EarlySetup:
                 del item.own_markers[0]
         return False
 
-    def later_hooks(self, item: pytest.Item) -> WithoutEarlyHooks | None:
+    def later_hooks(self, item: pytest.Item) -> Any:
+        """Found once for each file, where pytest would look for them anew at every call."""
         return self._hooks_for(item)[1]
 
     def _evaluate_marks(self, item: pytest.Item) -> None:
         if skipping := self._plugins.get_plugin("skipping"):
             getattr(skipping, _HOOK)(item)
 
-    def _hooks_for(self, item: pytest.Item) -> tuple[list[Any], WithoutEarlyHooks | None]:
+    def _hooks_for(self, item: pytest.Item) -> tuple[list[Any], Any]:
         if item.path not in self._by_file:
             hooks = item.session.gethookproxy(item.path)
             applying = getattr(hooks, _HOOK).get_hookimpls()[::-1]
@@ -79,7 +80,7 @@ class EarlySetup:
             ]
             later = [it.plugin for it in applying if it not in early]
             others = [plugin for plugin in self._plugins.get_plugins() if plugin not in later]
-            rest = WithoutEarlyHooks(hooks, self._plugins.subset_hook_caller(_HOOK, others)) if early else None
+            rest = _WithoutEarlyHooks(hooks, self._plugins.subset_hook_caller(_HOOK, others)) if early else hooks
             self._by_file[item.path] = early, rest
         return self._by_file[item.path]
 
