@@ -1,6 +1,6 @@
 """What a text is about: its words, less grammar and less those that would suit any step."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ..support.patterns import lazy_pattern, unicode_pattern
 from .words import UNSPACED, folded, word_set
@@ -28,9 +28,7 @@ _GRAMMAR = word_set("""
     this those through to too under until up upon us ve very via was wasn we well were what when where whether which
     while who whom whose why will with within without won would yet you your
 """)
-_GENERIC = frozenset(
-    _stem(word)
-    for word in word_set("""
+_GENERIC = word_set("""
     accomplish accordingly achieve action activity add additional address advice agent analyse analysis analyze answer
     apply appropriate ask assist assistance assistant attempt available bad based batch began begin call carefully carry
     change chat check collect command complete completion conduct confirm content context continue conversation correct
@@ -43,8 +41,12 @@ _GENERIC = frozenset(
     relevant reply request require resolve response result retrieve return review run saw see set setting show situation
     smoothly start status step stuff success successful successfully summary system take task thing title took tool
     topic try untitled update use used useful user using various verify want way went work
-    """)
-)
+""")
+
+
+@cache
+def _generic_stems() -> frozenset[str]:
+    return frozenset(map(_stem, _GENERIC))
 
 
 @lru_cache(maxsize=2**16)
@@ -55,7 +57,7 @@ def _read(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     for unspaced, part in _PART.findall(word):
         topics += (unspaced[start : start + 2] for start in range(len(unspaced) - 1))
         if len(part := folded(part)) > 1 and part not in _GRAMMAR:
-            if (stem := _stem(part)) in _GENERIC:
+            if (stem := _stem(part)) in _generic_stems():
                 generic.append(stem)
             else:
                 topics.append(stem[:_TOPIC_LENGTH])

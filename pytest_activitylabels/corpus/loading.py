@@ -48,7 +48,7 @@ class Corpus(NamedTuple):
         settings = {key: getattr(entry, key) for key in (*RequestSettings.model_fields, "renamed_from")}
         if entry.prompt and "history" not in entry.model_fields_set:
             settings["history"] = "all"  # Production's builder decides how many it shows.
-        return Variant(name=name, instruction=text, sentences=sentences, template=template, **settings)
+        return Variant.model_construct(name=name, instruction=text, sentences=sentences, template=template, **settings)
 
     def functions_of(self, name: str) -> dict[str, Callable[..., Any]]:
         """A variant's own builder and parser, by the names that it gives them."""

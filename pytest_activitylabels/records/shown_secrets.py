@@ -7,4 +7,6 @@ from ..support.secrets import protect_shown
 
 
 def protect_what_was_shown(cases: Iterable[Case]) -> None:
-    protect_shown(step.model_dump(exclude_defaults=True) for case in cases for step in case.steps)
+    steps = (step for case in cases for step in case.steps)
+    parts = (part for step in steps for part in (step, *step.calls, *step.turns, step.expect) if part is not None)
+    protect_shown(value for part in parts for value in vars(part).values() if value)

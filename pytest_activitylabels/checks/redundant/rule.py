@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from ..ungrounded import states_all_of
+from ..ungrounded.grounding import states_all_of
 from ..words import folded
 from .clauses import acts, as_sentence, claims_in, clauses_of, closing_check, only_looks
 from .models import MeaningModels

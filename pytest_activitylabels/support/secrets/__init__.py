@@ -7,8 +7,8 @@ from typing import Any
 import ahocorasick
 
 from .known import KNOWN
-from .names import is_secret_field
-from .settings import NAME_CLUES, named_secrets
+from .names import NAME_CLUES, is_secret_field
+from .settings import named_secrets
 from .shapes import SHAPE_CLUES, shaped_secrets
 from .values import Secret
 

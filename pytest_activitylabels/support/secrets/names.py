@@ -11,6 +11,9 @@ from .values import has_digit, is_placeholder, looks_random
 # Under a name that is only sometimes a secret's, such as STRIPE_KEY, the value must look random.
 Sort = Literal["password", "key", "token", "doubtful"]
 
+NAME_CLUES = ("pass", "pwd", "psk", "secret", "token", "key", "credential", "auth")
+"""Each such name holds one."""
+
 _ENDING = r"(?: (?:base|value|data|confirmation|prod|production|staging|dev|test|old|new|v?\d+))?$"
 _SORTS: dict[Sort, re.Pattern[str]] = {
     "password": lazy_pattern(
@@ -47,6 +50,8 @@ def is_secret_field(name: str, text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def sort_of(name: str) -> Sort | None:
+    if not any(clue in name.lower() for clue in NAME_CLUES):
+        return None
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
     if _HARMLESS.search(words):
         return None

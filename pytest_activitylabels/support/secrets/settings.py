@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..patterns import lazy_pattern
-from .names import ORDINARY_WORD, Sort, is_a_name, may_be_secret, sort_of
+from .names import NAME_CLUES, ORDINARY_WORD, Sort, is_a_name, may_be_secret, sort_of
 from .values import Secret, has_digit, looks_random
-
-NAME_CLUES = ("pass", "pwd", "psk", "secret", "token", "key", "credential", "auth")
 
 _CLUE = lazy_pattern(rf"(?:{'|'.join(NAME_CLUES)})[\w-]{{0,24}}", re.ASCII)
 _NAME_BEFORE = lazy_pattern(r"(?:\\+[nrt])?([\w.-]*)\Z", re.ASCII)
