@@ -79,6 +79,8 @@ class Match:
 
 def _not_carried(old: list[Row], new: list[Row]) -> list[Row]:
     """All of them if a reused reply reads differently now, or the rest would have been chosen by their content."""
+    if not any(record.reused for row in new for record in row.source):
+        return new
     stored = {(row.case, row.sample): row.source for row in old}
     fresh = []
     for row in new:

@@ -11,7 +11,6 @@ from ..checks.stored_answers import AnswerBook
 from ..corpus.loading import Corpus, load_corpus
 from ..corpus.project_code import load_project_code
 from ..corpus.variants_file import VariantsFile
-from ..models.prices import price_of
 from ..models.protocol import Request
 from ..records.run import Run
 from ..support.text import listed
@@ -64,6 +63,8 @@ class CurrentChecks:
             if stored is None:
                 continue
             for model in {stored.model_of(name) for name in stored.chains} - stored.prices.keys():
+                from ..models.prices import price_of
+
                 stored.prices |= {model: price} if (price := price_of(model, self.config)) else {}
             # A baseline keeps its labels: were today's parser broken, it would spoil both sides alike and pass.
             parsed_again = stored is run and self._parse_again(run)

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ..corpus.cases import Case, Step
 from ..corpus.prompt import Prompt, is_prompt
+from ..corpus.variants import Variant
 from ..support.documents.document import Location, raise_problems
 from ..support.documents.json_reader import read_json
 from ..support.documents.json_writer import json_with_rows
@@ -85,6 +87,8 @@ def load_run(path: Path) -> Run:
         del data["manifest"]
     if version == 1:
         upgrade_manifest(data.get("manifest"))
+    for part in (Step, Case, Variant):  # They are needed alone too, and so are built only once.
+        part.model_rebuild()
     stored = validate(document, RecordFile)
     run = Run(
         model=stored.args.model,

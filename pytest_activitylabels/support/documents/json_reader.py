@@ -16,7 +16,6 @@ from ..files import MAX_DATA_FILE_BYTES, open_text, unpacked_name
 from ..patterns import lazy_pattern
 from .document import Document, Location
 
-_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 _LONE_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
 _POSITION = lazy_pattern(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
 _SPACE_OR_SEPARATOR = lazy_pattern(r"[\s,:]*")
@@ -79,9 +78,14 @@ def json_value(text: str) -> Any:
 
 
 def _value(content: bytes) -> Any:
-    if _SURROGATE_ESCAPE.search(content):
+    try:
+        return _strictly(content)
+    except ValueError:
         # JavaScript writes half a surrogate pair where it has cut through an emoji. No API accepts that as text.
-        content = re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", content)
+        return _strictly(re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", content))
+
+
+def _strictly(content: bytes) -> Any:
     return jiter.from_json(content, allow_inf_nan=False, catch_duplicate_keys=True)
 
 

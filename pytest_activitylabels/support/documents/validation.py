@@ -41,8 +41,12 @@ class CamelCase(BaseModel):
 
 
 def adapter_of(kind: type[T]) -> TypeAdapter[T]:
-    """Each takes milliseconds to build."""
-    return _ADAPTERS.get(kind) or _ADAPTERS.setdefault(kind, TypeAdapter(kind))
+    """Each takes milliseconds to build. A model is built in its class, where those that hold it can use it again."""
+    if kind not in _ADAPTERS:
+        if issubclass(kind, BaseModel):
+            kind.model_rebuild()
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    return _ADAPTERS[kind]
 
 
 def validate(document: Document, kind: type[T]) -> T:
