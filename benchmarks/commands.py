@@ -1,4 +1,4 @@
-"""The commands that read a user's files: python -m benchmarks.commands [--huge-export]"""
+"""The commands that read a user's files: python -m benchmarks.commands [--huge-export] [--since COMMIT]"""
 
 import json
 import random
@@ -7,10 +7,11 @@ import sys
 
 from tests.support import experiments
 
-from .common import CLI, ROOT, SWEEP, measure, median_of, print_machine, row, table
+from .common import CLI, ROOT, SWEEP, measure, print_machine, row, table
+from .projects import scratch_projects
 from .workload import scratch_project
 
-SIZES = (1_000, 10_000, 100_000)
+RUNS_BY_SIZE = {1_000: 15, 10_000: 7, 100_000: 1}
 
 
 def write_trajectories(path, runs):
@@ -55,47 +56,48 @@ def write_review(folder, pairs):
 
 def small_commands():
     table("command", "small input", "100 times larger")
-    with scratch_project() as folder:
-        example = ROOT / "examples" / "trajectories" / "runs.jsonl"
-        measure([*CLI, "evaluate", "--input", example, "--output", "summary.json", "--aggregate-only"], folder)
-        summary = json.loads((folder / "summary.json").read_bytes())
+    with scratch_projects() as projects:
+        example, folder = ROOT / "examples" / "trajectories" / "runs.jsonl", projects.folders[0]
+        published = folder / "summary.json"
+        measure([*CLI, "evaluate", "--input", example, "--output", published, "--aggregate-only"], folder)
+        summary = json.loads(published.read_bytes())
 
-        def seconds(*command):
-            return f"{median_of(3, [*CLI, *command], folder).seconds:.2f} s"
+        def seconds(*command, **settings):
+            return projects.time(15, [*CLI, *command], **settings).seconds
 
         def tally(scale):
             write_review(folder, 200 * scale)
-            return seconds("tally", "first.json", "second.json", "--key", "key.json")
+            return seconds("tally", folder / "first.json", folder / "second.json", "--key", folder / "key.json")
 
         def verify(scale):
             copies = {str(number): summary["experiments"] for number in range(scale)}
-            (folder / "summary.json").write_text(json.dumps(summary | {"experiments": copies}))
-            return seconds("verify", "summary.json")
+            published.write_text(json.dumps(summary | {"experiments": copies}))
+            return seconds("verify", published)
 
         row("`tally`, from 200 pairs", tally(1), tally(100))
         row("`verify`, from one experiment", verify(1), verify(100))
-        row("`init`", seconds("init", "--corpus", "new"), "no input")
+        row("`init`", seconds("init", before=lambda it: shutil.rmtree(it / "corpus")), "no input")
         row("`schemas`", seconds("schemas"), "no input")
 
 
 def large_commands():
-    with scratch_project() as folder:
+    with scratch_projects() as projects:
+        trajectories, export = projects.folders[0] / "runs.jsonl", projects.folders[0] / "export.jsonl"
 
-        def cell(*command):
-            usage = measure(command, folder)
-            return f"{usage.seconds:.2f} s, {usage.megabytes:.0f} MB"
+        def cell(size, *command, **settings):
+            timing = projects.time(RUNS_BY_SIZE[size], command, **settings)
+            return f"{timing.seconds}, {timing.memory}"
 
         table("runs or generations", "`evaluate`", "`--trajectories`", "`import`", "`--dry` on what was imported")
-        for size in SIZES:
-            write_trajectories(folder / "runs.jsonl", size)
-            write_export(folder / "export.jsonl", size)
-            shutil.rmtree(folder / "corpus" / "cases")
+        for size in RUNS_BY_SIZE:
+            write_trajectories(trajectories, size)
+            write_export(export, size)
             row(
                 f"{size:,}",
-                cell(*CLI, "evaluate", "--input", "runs.jsonl", "--output", "out.json"),
-                cell(*SWEEP, "--trajectories", "runs.jsonl"),
-                cell(*CLI, "import", "export.jsonl"),
-                cell(*SWEEP, "--dry", "--variants", "baseline"),
+                cell(size, *CLI, "evaluate", "--input", trajectories, "--output", "out.json"),
+                cell(size, *SWEEP, f"--trajectories={trajectories}", "--rootdir=.", "--cache-clear"),
+                cell(size, *CLI, "import", export, before=lambda it: shutil.rmtree(it / "corpus" / "cases")),
+                cell(size, *SWEEP, "--dry", "--variants", "baseline", "--cache-clear"),
             )
 
 

@@ -1,4 +1,4 @@
-"""Start-up, pull requests and scale: python -m benchmarks.sweeps [start_up] [pull_requests] [scale]"""
+"""Start-up, pull requests and scale: python -m benchmarks.sweeps [start_up] [pull_requests] [scale] [--since COMMIT]"""
 
 import sys
 import time
@@ -7,21 +7,23 @@ from statistics import mean, median
 from tests.support.server import Server
 
 from .common import CLI, PYTEST, SWEEP, measure, median_of, print_machine, row, table
-from .workload import NINE_VARIANTS, scratch_project, varied_label
+from .projects import scratch_projects
+from .workload import NINE_VARIANTS, REQUESTS_A_SAMPLE, scratch_project, varied_label
 
 
 def start_up():
-    table("start-up, median of 15", "seconds", "× bare pytest")
-    with scratch_project() as folder:
-        (folder / "test_one.py").write_text("def test_one(): pass\n")
+    table("start-up, median of 25", "time", "× bare pytest")
+    with scratch_projects() as projects:
+        for folder in projects.folders:
+            (folder / "test_one.py").write_text("def test_one(): pass\n")
         commands = {
             "bare pytest, one empty test": [*PYTEST, "test_one.py"],
             "`--collect-only`": [*SWEEP, "--collect-only"],
             "`--dry`": [*SWEEP, "--dry"],
         }
-        seconds = {name: median_of(15, command, folder).seconds for name, command in commands.items()}
-    for name, taken in seconds.items():
-        row(name, f"{taken:.2f}", f"{taken / next(iter(seconds.values())):.2f}")
+        timings = {name: projects.time(25, command) for name, command in commands.items()}
+    for name, timing in timings.items():
+        row(name, timing.seconds, f"{timing.today.seconds / next(iter(timings.values())).today.seconds:.2f}")
 
 
 def pull_requests():
@@ -66,27 +68,25 @@ def scale():
         "`review`",
         "`latest.html` opens in",
     )
-    for samples in (1, 40, 400):
-        with scratch_project() as folder, Server(varied_label, remember=False) as server:
-            sweep = measure([*NINE_VARIANTS, "--samples", samples], folder, server.environment, exit_codes=(0, 1))
-            (stored,) = folder.glob("results/*.json")
+    for samples, sweeps, runs in ((1, 7, 15), (40, 3, 15), (400, 2, 5)):
+        with scratch_projects() as projects, Server(varied_label, remember=False) as server:
+            requests = samples * REQUESTS_A_SAMPLE
+            sweep = projects.time(sweeps, [*NINE_VARIANTS, "--samples", samples], server.environment, (0, 1))
+            assert server.count == requests * sweeps * len(projects.folders)
             commands = [
-                ["rescore"],
-                ["compare", stored, stored],
-                ["promote", "--force"],
-                ["review", "--variants", "baseline,shipping"],
+                [*CLI, "rescore"],
+                lambda folder: [*CLI, "compare", *sorted(folder.glob("results/*.json"))[:2]],
+                [*CLI, "promote"],
+                [*CLI, "review", "--variants", "baseline,shipping"],
             ]
-            offline = [median_of(3, [*CLI, *command], folder, exit_codes=(0, 1)).seconds for command in commands]
-            with (folder / "corpus" / "variants.yaml").open("a") as variants:
-                variants.write("checks: {overlap: 0.6}\n")
-            offline.insert(1, median_of(3, [*CLI, "rescore"], folder, exit_codes=(0, 1)).seconds)
-            row(
-                f"{server.count:,}",
-                f"{sweep.seconds:.1f} s",
-                f"{1000 * sweep.seconds / server.count:.2f} ms",
-                f"{sweep.megabytes:.0f} MB",
-                *(f"{seconds:.2f} s" for seconds in (*offline, _seconds_to_open(folder / "results" / "latest.html"))),
-            )
+            offline = [projects.time(runs, command, exit_codes=(0, 1)).seconds for command in commands]
+            for folder in projects.folders:
+                with (folder / "corpus" / "variants.yaml").open("a") as variants:
+                    variants.write("checks: {overlap: 0.6}\n")
+            offline.insert(1, projects.time(3, [*CLI, "rescore"], exit_codes=(0, 1)).seconds)
+            opening = _seconds_to_open(projects.folders[0] / "results" / "latest.html")
+            each = 1000 * sweep.today.seconds / requests
+            row(f"{requests:,}", sweep.seconds, f"{each:.2f} ms", sweep.memory, *offline, f"{opening:.2f} s")
 
 
 def _seconds_to_open(report):
@@ -104,6 +104,6 @@ def _seconds_to_open(report):
 
 if __name__ == "__main__":
     print_machine()
-    for part in (start_up, pull_requests, scale):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    parts = (start_up, pull_requests, scale)
+    for part in [it for it in parts if it.__name__ in sys.argv] or parts:
+        part()

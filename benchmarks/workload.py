@@ -32,9 +32,9 @@ def varied_label(seen):
 
 
 @contextmanager
-def scratch_project():
+def scratch_project(source=ROOT):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        shutil.copytree(ROOT / "corpus", folder / "corpus")
+        shutil.copytree(source / "corpus", folder / "corpus")
         (folder / "pytest.ini").write_text("[pytest]\n")
         yield folder
