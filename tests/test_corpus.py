@@ -64,6 +64,10 @@ def test_a_faulty_variants_file_is_named_by_line_and_field(load, variants, messa
         ("c.yaml", "steps:\n  - calls:\n      - {tool: t, ouput: x}", "c.yaml:3: steps[0].calls[0].ouput: unknown key"),
         ("c.json", '{"steps": [\n{"intent": "x"},\n{"intnet": "x"}]}', "c.json:3: steps[1].intnet: unknown key"),
         ("c.json", '{"steps": [],\n"steps": []}', "c.json:2: not valid JSON"),
+        ("c.json", '{"steps": [{"intent": "café"}]}'.encode("cp1252"), "c.json: not UTF-8 text (it holds byte 0xe9)"),
+        ("c.json", '{"steps": [{"intent": "x"}]}'.encode("utf-16"), "c.json: not UTF-8 text"),
+        ("c.json", b"\xef\xbb\xbf\r\n", "c.json: the file is empty"),
+        ("c.json", '\ufeff{"steps": [\r\n{"intent": "世界"},\r\n{"intnet": 1}]}'.encode(), "c.json:3: steps[1].intnet"),
         ("c.yaml", "steps:\n- {id: a, intent: x}\n- {id: a, intent: y}", "c.yaml:3: steps[1].id: duplicate id 'a'"),
         ("c.yaml", "steps: [{verbatim: x, intent: y}]", "is the whole prompt"),
         ("c.yaml", "steps: [{calls: [{tool: t, output: x, error: y}]}]", "not both"),
@@ -94,6 +98,11 @@ def test_a_bom_crlf_and_blank_lines_change_nothing(load):
     case = "steps:\n  - verbatim: |\n      Привет\n      世界\n"
     saved = b"\xef\xbb\xbf" + f"\n\n{case}\n\n".replace("\n", "\r\n").encode()
     assert load(case=case).cases == load(case=saved).cases
+
+
+def test_half_an_emoji_in_json_is_replaced(load):
+    corpus = load(case=r"""{"steps": [{"intent": "\ud83d \ude00 \ud83d\ude00 \\ud83d"}]}""", name="c.json")
+    assert corpus.cases["c"].steps[0].intent == "\ufffd \ufffd 😀 \\ud83d"
 
 
 def test_the_most_specific_threshold_wins(load):

@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from pytest_activitylabels.corpus.cases import Case
 from pytest_activitylabels.importing.masking import mask_secrets
+from pytest_activitylabels.records.shown_secrets import protect_what_was_shown
 from pytest_activitylabels.reports.lines import Line
 from pytest_activitylabels.reports.rendering import html_environment, markdown_environment
 from pytest_activitylabels.support import secrets
@@ -169,6 +171,26 @@ def test_what_a_prompt_shows_as_secret_is_redacted_but_stored():
     assert redact(f"Quoted {OPAQUE} alone") == "Quoted [redacted] alone"
     assert redact("Met hunter23") == "Met hunter23"
     assert redact_known(f"hunter2 {TOKEN}") == f"hunter2 {TOKEN}"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"intent": "Try DB_PASSWORD=hunter2"},
+        {"reasoning": ["It has DB_PASSWORD=hunter2"]},
+        {"calls": [{"tool": "login", "input": {"login": {"password": "hunter2"}}}]},
+        {"calls": [{"tool": "env", "output": ["DB_PASSWORD=hunter2"]}]},
+        {"calls": [{"tool": "env", "error": "DB_PASSWORD=hunter2"}]},
+        {"verbatim": "İ DB_PASSWORD=hunter2"},
+        {"intent": "Log in", "turns": [{"role": "user", "content": "DB_PASSWORD=hunter2"}]},
+        {"intent": "Log in", "production": "Set DB_PASSWORD=hunter2"},
+        {"vars": {"dbPassword": "hunter2"}},
+    ],
+    ids=lambda step: json.dumps(step)[-50:],
+)
+def test_any_part_of_a_step_can_show_a_secret(step):
+    protect_what_was_shown([Case.model_validate({"steps": [step]})])
+    assert redact("Logged in with hunter2") == "Logged in with [redacted]"
 
 
 def test_a_password_that_is_a_word_does_not_break_a_page():

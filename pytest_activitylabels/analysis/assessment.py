@@ -130,7 +130,7 @@ class Assessment:
     def history(self) -> dict[str, list[list[str]]]:
         """For each variant with promoted baselines, a table of them that ends with this run."""
         return {
-            name: history_table(entries, history_entry(self.run, name, self.checks))
+            name: history_table(entries, history_entry(self.run, self.tallies[name], self.checks))
             for name, entries in (earlier_entries(self.against, self.run) if self.against else {}).items()
             if entries
         }

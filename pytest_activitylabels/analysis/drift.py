@@ -1,7 +1,7 @@
 """Slow decline: each edit may pass the gate while the flags climb from one baseline to the next."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..checks.check import Check
 from ..corpus.fields import content_hash
@@ -11,14 +11,14 @@ from ..support.text import dollars, p_value, percent
 from .matching import stored_counterparts
 from .pairing import Row, pair
 from .regression import find_regressions
-from .rows import Measuring
-from .tallies import tally_of
+from .tallies import Tally
 
 _OF_THE_OCCASION = {"created_at", "commit", "p50_ms", "p95_ms"}
 
 
-def history_entry(run: Run, variant: str, checks: Mapping[str, Check], *, by_case: bool = False) -> HistoryEntry:
-    tally = tally_of(run, variant)
+def history_entry(run: Run, tally: Tally, checks: Mapping[str, Check], rows: Sequence[Row] = ()) -> HistoryEntry:
+    """With its `rows`, later runs can be tested against it."""
+    variant = tally.variant
     return HistoryEntry.model_construct(
         variant=variant,
         created_at=run.manifest.created_at if run.manifest else None,
@@ -35,7 +35,7 @@ def history_entry(run: Run, variant: str, checks: Mapping[str, Check], *, by_cas
             for flag, check in checks.items()
             if run.manifest or not check.needs
         },
-        cases=_case_counts(run, variant, checks) if by_case else {},
+        cases=_case_counts(run, rows, checks) if rows else {},
     )
 
 
@@ -95,13 +95,13 @@ def history_table(entries: Sequence[HistoryEntry], this_run: HistoryEntry | None
     return [["promotion", "commit", "model", "labels", "clean", *flags, "1,000 labels", "p50", "p95"], *rows]
 
 
-def _case_counts(run: Run, variant: str, flags: Collection[str]) -> dict[str, CaseCounts]:
+def _case_counts(run: Run, every: Iterable[Row], flags: Collection[str]) -> dict[str, CaseCounts]:
     digests = {
         name: content_hash([case.hash, [step.expect and step.expect.model_dump() for step in case.steps]])[-12:]
         for name, case in run.cases.items()
     }
     by_case: dict[str, list[Row]] = defaultdict(list)
-    for row in Measuring(()).rows(run, variant):
+    for row in every:
         if not (row.lost or row.exempt):
             by_case[digests.get(row.case, row.case)].append(row)
     return {

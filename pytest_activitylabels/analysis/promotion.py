@@ -11,9 +11,10 @@ from ..records.run import Run
 from ..support.text import listed
 from .drift import continued, declines, earlier_entries, history_entry
 from .matching import declared_name, stored_counterparts
-from .pairing import pair
+from .pairing import Row, pair
 from .regression import find_regressions
 from .rows import Measuring
+from .tallies import tally_of
 
 
 @dataclass
@@ -47,8 +48,7 @@ class Promotion:
 
     def warnings(self) -> Iterator[str]:
         """From gating the run against itself."""
-        rows = {name: Measuring(()).rows(self.run, name) for name in self.run.written_variants}
-        contrasts = {name: pair(it, it, by_sample=False) for name, it in rows.items()}
+        contrasts = {name: pair(it, it, by_sample=False) for name, it in self._rows.items()}
         for name, finding in find_regressions(contrasts, self._gated).items() if self._gated else ():
             if finding.unchecked:
                 yield (
@@ -66,12 +66,28 @@ class Promotion:
         return stored_counterparts(self.replaced, variants) if self.replaced else {}
 
     @cached_property
+    def _rows(self) -> dict[str, list[Row]]:
+        return _rows_of(self.run)
+
+    @cached_property
     def _earlier(self) -> dict[str, list[HistoryEntry]]:
         return earlier_entries(self.replaced, self.run) if self.replaced else {}
 
     @cached_property
     def _histories(self) -> dict[str, list[HistoryEntry]]:
-        return {
-            name: continued(self._earlier.get(name, ()), history_entry(self.run, name, self.checks, by_case=True))
-            for name in self.run.written_variants
-        }
+        entries = _entries_of(self.run, self._rows, self.checks)
+        return {it.variant: continued(self._earlier.get(it.variant, ()), it) for it in entries}
+
+
+def first_history(baseline: Run, checks: Mapping[str, Check]) -> list[HistoryEntry]:
+    """For a baseline that was promoted before they had one."""
+    return [entry for entry in _entries_of(baseline, _rows_of(baseline), checks) if entry.labels]
+
+
+def _rows_of(run: Run) -> dict[str, list[Row]]:
+    measuring = Measuring(())
+    return {name: measuring.rows(run, name) for name in run.written_variants}
+
+
+def _entries_of(run: Run, rows: Mapping[str, list[Row]], checks: Mapping[str, Check]) -> list[HistoryEntry]:
+    return [history_entry(run, tally_of(run, name), checks, its_rows) for name, its_rows in rows.items()]

@@ -4,9 +4,8 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis.drift import history_entry
 from ..analysis.matching import declared_name
-from ..analysis.promotion import Promotion
+from ..analysis.promotion import Promotion, first_history
 from ..api.current_checks import CurrentChecks
 from ..records.run import Run
 from ..records.storage import load_run, newest_run, save_run
@@ -34,14 +33,12 @@ def run(arguments: Namespace) -> int:
     refuse_to_overwrite([output], [source])
     stored, replaced = load_run(source), _replaced(output, force=arguments.force)
     today = CurrentChecks(corpus, [stored], must_exist=bool(arguments.corpus))
-    # A baseline that was promoted before they had a history starts it.
     first = replaced if replaced and not replaced.history else None
     today.grade_offline(stored, first)
     today.stamp(stored)
     _must_be_whole(stored)
     if first:
-        entries = (history_entry(first, name, today.checks, by_case=True) for name in first.written_variants)
-        first.history = [entry for entry in entries if entry.labels]
+        first.history = first_history(first, today.checks)
     promotion = Promotion(stored, replaced, today.config, today.checks)
     objections = list(promotion.objections())
     if objections and not arguments.force:

@@ -23,6 +23,11 @@ class FewerCollections:
         if "pytest" in (program.stem, program.parent.name):  # Else the process is someone's own, and goes on.
             atexit.register(lambda: gc.freeze() if self._froze else None)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
+        with nullcontext() if session.config.option.file_or_dir else collector_slowed():
+            return (yield)
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         # The garbage of a project's own tests may have warnings to give, so it is collected as usual.
         self._has_tests = not all(isinstance(item, DataItem) for item in session.items)

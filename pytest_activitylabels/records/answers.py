@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pydantic import with_config
 
@@ -34,5 +35,9 @@ def request_hash(model: str, request: Request) -> str:
 
 
 def prompt_id(prompt: Prompt) -> str:
-    text = prompt if isinstance(prompt, str) else f"\0{json.dumps(prompt)}"
+    return _id_of(prompt if isinstance(prompt, str) else f"\0{json.dumps(prompt)}")
+
+
+@lru_cache(maxsize=1024)  # Variants and samples send the same prompts, and so share one string.
+def _id_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,12 +1,12 @@
 """A run: its records, and what produced them."""
 
 import hashlib
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from .history import HistoryEntry
 from .manifest import Manifest
 from .record import TOKEN_COUNTS, ChainKey, Record
 
+_HASHED_AT_ONCE = 500
 _TOKENS = attrgetter(*TOKEN_COUNTS)
 _GRADED = attrgetter("case_id", "step_id", "label", "prompt_id", "stop_reason", "parse_error", "flags")
 
@@ -57,8 +58,10 @@ class Run:
         if any(record.flags is None or record.check_error for record in labelled):
             return None
         prompts = {record.prompt_id: record.prompt for record in labelled}
-        content = to_json([list(map(_GRADED, labelled)), prompts])
-        return hashlib.sha256(content).hexdigest()[:16]
+        parts, digest = itertools.chain(map(_GRADED, labelled), prompts.values()), hashlib.sha256()
+        while some := list(itertools.islice(parts, _HASHED_AT_ONCE)):
+            digest.update(to_json(some))
+        return digest.hexdigest()[:16]
 
     @property
     def is_as_graded(self) -> bool:
@@ -125,7 +128,8 @@ class Run:
     def dollars(self, records: Iterable[Record], answers: Iterable[Answer] = ()) -> float | None:
         """What these cost, or None if a price or some usage is unknown."""
         usage: dict[str, list[Any]] = defaultdict(list)
-        for _, group in groupby([it for it in records if it.label is not None], attrgetter("variant", "side")):
+        labelled = [record for record in records if record.label is not None]
+        for _, group in itertools.groupby(labelled, attrgetter("variant", "side")):
             variant = self.variant_of((alike := list(group))[0])
             usage[(variant and variant.model) or self.model] += map(_TOKENS, alike)
         for answer in answers:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ JOURNALS = ".journal"
 """A folder in the results."""
 
 _TIME_FIRST = re.compile(r"\d{4}-\d\d-\d\dT")
+_PLACE = attrgetter("variant", "case_id", "sample", "step_id", "side")
 # These differ from run to run even where the label does not.
 _NOISE = {"latency_ms", "reused"}
 _OF_ONE_RUN = {"created_at", "investigation", "gate_passed", "billed_in_vain", "unanswered", "possibly_billed"}
@@ -116,8 +118,9 @@ def _attach_prompts(run: Run, table: list[tuple[str, Prompt]]) -> Iterator[tuple
             yield ("prompts", index), "a message needs a `role` and a `content`"
     for section, records in (("records", run.records), ("draws", run.draws)):
         first: dict[object, int] = {}
+        has_duplicates = len(set(map(_PLACE, records))) < len(records)
         for index, it in enumerate(records):
-            if (earlier := first.setdefault((it.variant, it.case_id, it.sample, it.step_id, it.side), index)) != index:
+            if has_duplicates and (earlier := first.setdefault(_PLACE(it), index)) != index:
                 yield (section, index), f"duplicate of {section}[{earlier}]: {it.variant}, {it.place}"
             if (it.label is None) == (it.error is None):
                 yield (section, index), "must have either a `label` or an `error`"

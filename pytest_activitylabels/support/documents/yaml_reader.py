@@ -67,7 +67,7 @@ class _Reader:
         self.lines: dict[Location, int] = {}
         self._path = path
         self._events: Iterator[Any] = iter(_LOADER(text).get_event, None)
-        self._commented_lines = _LINE_BREAK.split(text) if " #" in text else []
+        self._commented_lines = _LINE_BREAK.split(text) if "#" in text else []
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._weight = 0
         self._weight_from_aliases = 0
