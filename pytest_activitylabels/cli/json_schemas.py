@@ -23,7 +23,7 @@ def corpus_schemas() -> dict[str, str]:
 
 def all_schemas() -> dict[str, str]:
     from ..checks.calibration import Calibration
-    from ..records.storage import RecordFile
+    from ..records.record_file import RecordFile
     from ..review.votes import MarksFile, VotesFile
     from ..trajectories.schemas import FORMATS
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, with_config
 from pydantic.alias_generators import to_camel
-from pydantic.json_schema import SkipJsonSchema
 
 from ..corpus.prompt import Prompt
 from ..models.protocol import StopReason
@@ -77,7 +76,7 @@ class Record(JsonLine):
     """The model that answered."""
     request_hash: str | None = None
     prompt_id: str | None = None
-    prompt: Annotated[SkipJsonSchema[Prompt | None], Field(exclude=True)] = None
+    prompt: Annotated[Prompt | None, Field(exclude=True)] = None
     """As sent. A file holds each prompt once, under its id."""
     reused: bool = False
     exempt: str | None = None

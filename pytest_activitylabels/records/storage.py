@@ -14,15 +14,12 @@ from ..corpus.variants import Variant
 from ..support.documents.document import Location, raise_problems
 from ..support.documents.json_reader import read_json
 from ..support.documents.json_writer import json_with_rows
-from ..support.documents.validation import CamelCase, validate
+from ..support.documents.validation import validate
 from ..support.errors import InputError
 from ..support.files import write_atomically
 from ..support.secrets import redact_known
-from .answers import Answer
-from .history import HistoryEntry
-from .manifest import Manifest
 from .migration import rebuild_prompts, upgrade_manifest
-from .record import Record
+from .record_file import RecordFile
 from .run import Run
 from .shown_secrets import protect_what_was_shown
 
@@ -35,23 +32,6 @@ _PLACE = attrgetter("variant", "case_id", "sample", "step_id", "side")
 # These differ from run to run even where the label does not.
 _NOISE = {"latency_ms", "reused"}
 _OF_ONE_RUN = {"created_at", "investigation", "gate_passed", "billed_in_vain", "unanswered", "possibly_billed"}
-
-
-class Arguments(CamelCase):
-    model: str = "unknown"
-    samples: int | None = None
-
-
-class RecordFile(CamelCase):
-    schema_version: int | None = None
-    manifest: Manifest | None = None
-    args: Arguments
-    history: list[HistoryEntry] = []
-    records: list[Record]
-    draws: list[Record] = []
-    answers: list[Answer] = []
-    prompts: list[tuple[str, Prompt]] = []
-    """Each distinct prompt, after its id."""
 
 
 def time_as_name() -> str:
