@@ -33,7 +33,7 @@ class Finding:
         absent = [measure for measure in self._measures if measure not in self.tests]
         roomiest = absent[0] if absent else min(self.tests, key=lambda measure: pairs.rates(measure)[0])
         least = math.prod(it.least_p**times for it, times in pairs.strata(roomiest, everywhere=True).items())
-        # No rival costs more than that itself, which spares most runs the exact sums.
+        # No rival adds more than `least`, and that bound spares most runs the exact sums.
         if TestResult.at(shape.alpha, least, least * (len(self.tests) + 1) * shape.groups).significant:
             return False
         best = self._group.corrected(least, (at for at, measure in enumerate(self.tests) if measure != roomiest))

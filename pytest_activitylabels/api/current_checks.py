@@ -58,7 +58,7 @@ class CurrentChecks:
             manifest.judges, manifest.prices = self.config.judges, run.prices
 
     def _out_of_date(self, run: Run, against: Run | None) -> Iterator[Run]:
-        """Gives both today's prices, parsers and expectations, and yields those that today's checks have not graded."""
+        """Applies today's prices, parsers and expectations, and yields each run that must then be graded again."""
         for stored, cases in ((run, self.corpus.cases if self.corpus else {}), (against, run.cases)):
             if stored is None:
                 continue

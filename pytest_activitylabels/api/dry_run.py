@@ -25,11 +25,8 @@ def dry_run(prepared: Preparation, plan: list[Chain], *, show_all: bool) -> Iter
     # With nothing stored, every sample of a chain sends the same, so one stands for all.
     alike = {(it.key if prepared.stored else it.key[:2]): it for it in reversed(plan)}
     times = Counter(alike[it.key if prepared.stored else it.key[:2]] for it in plan)
-    total, introduced, shown = (
-        Estimate(selection.corpus.config, prepared.checks),
-        set[str](),
-        set[tuple[str, str, str]](),
-    )
+    total = Estimate(selection.corpus.config, prepared.checks)
+    introduced, shown = set[str](), set[tuple[str, str, str]]()
     labels: list[Label] = []
     for chain, count in times.items():
         steps = list(forecast(chain, prepared.stored))
