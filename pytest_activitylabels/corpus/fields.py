@@ -16,7 +16,7 @@ class Strict(BaseModel):
 
 def _as_typed(value: Any) -> Any:
     # The YAML reader gives a number or a boolean only where this prints it back as it was typed.
-    return stringify(value) if isinstance(value, int | float) else value
+    return stringify(value) if isinstance(value, (int, float)) else value
 
 
 def _not_blank(text: str) -> str:

@@ -23,7 +23,8 @@ def input_tokens(request: Request) -> InputTokens:
     texts += map(_as_text, request.conversation) if request.conversation else [request.prompt]
     if request.extra:
         texts.append(_as_text(request.extra))
-    size, framing = len("".join(texts).encode(errors="replace")), len(texts) * _TOKENS_PER_TURN
+    size = sum([len(text if text.isascii() else text.encode(errors="replace")) for text in texts])
+    framing = len(texts) * _TOKENS_PER_TURN
     return InputTokens(round(size / _BYTES_PER_TOKEN) + framing, size + 2 * framing)
 
 

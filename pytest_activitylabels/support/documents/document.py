@@ -29,7 +29,7 @@ class Document(NamedTuple):
     def refuse_deep_nesting(self) -> None:
         level = [self.data]
         for _ in range(MAX_DEPTH + 1):
-            containers = [value for value in level if isinstance(value, dict | list)]
+            containers = [value for value in level if isinstance(value, (dict, list))]
             if not containers:
                 return
             level = [child for it in containers for child in (it.values() if isinstance(it, dict) else it)]

@@ -31,9 +31,11 @@ _SHORT = 400
 
 def secrets_in(text: str) -> list[Secret]:
     """What is a secret by its shape, or by the name that the text gives it. In order, and no two overlap."""
-    lowered = text.replace("İ", "I").lower()  # That letter alone grows longer in lower case.
-    if not (clues := {clue for _, clue in _clue_finder().iter(lowered)}):
+    # Clues are ASCII, and bytes are the quickest to lower.
+    if not (found := list(_clue_finder().iter(text.encode(errors="replace").lower().decode("latin-1")))):
         return []
+    clues = {clue for _, clue in found}
+    lowered = text.replace("İ", "I").lower()  # That letter alone grows longer in lower case.
     apart: list[Secret] = []
     for secret in sorted([*shaped_secrets(text, clues), *named_secrets(text, lowered)], key=lambda it: it.start):
         if not apart or secret.start >= apart[-1].span[1]:
