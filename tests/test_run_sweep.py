@@ -143,6 +143,13 @@ def test_an_edited_setting_is_never_reused(scripted, edit):
     assert [it.reused for it in scripted.sweep(reuse=stored).records] == [True, False]
 
 
+def test_an_answer_is_reused_though_the_projects_model_altered_its_request(scripted):
+    scripted.respond = lambda request: request.sampling.update(temperature=0)
+    stored = scripted.corpus().sweep().run.path
+    scripted.sweep(reuse=stored)
+    assert scripted.asked == []
+
+
 @pytest.mark.parametrize(("before", "after", "asked"), [("1", "1", 0), ("1", "2", 10), (None, None, 10)])
 def test_a_hooks_answers_are_reused_only_under_the_same_stated_version(scripted, before, after, asked):
     scripted.version = before

@@ -27,11 +27,12 @@ class Asker:
 
     async def fill(self, record: Record, call: Call, rank: int) -> None:
         """Put the model's reply into the record. Raises RequestFailed or Stopped."""
+        asked = call.hash  # Before a project's own model can alter the request.
         reply, record.latency_ms = await self._services.ask(call.model, call.request, rank)
         record.label = record.reply = reply.text
         record.input_tokens, record.output_tokens = reply.input_tokens, reply.output_tokens
         record.cache_read_tokens, record.cache_write_tokens = reply.cache_read_tokens, reply.cache_write_tokens
-        record.stop_reason, record.model, record.request_hash = reply.stop_reason, reply.model, call.hash
+        record.stop_reason, record.model, record.request_hash = reply.stop_reason, reply.model, asked
         self._keep(record)
 
     async def ask(self, model: str, request: Request, usable: Usable | None = None) -> str:
