@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, TypeAdapter
+from pydantic import Field, NonNegativeInt
 
 from ..support.documents.document import Document
 from ..support.documents.json_writer import json_with_rows
-from ..support.documents.validation import CamelCase, validate
+from ..support.documents.validation import CamelCase, adapter_of, validate
 from ..support.text import timestamp
 from .evaluation import Change, Evaluation
 from .lab.artifact import Evaluator
@@ -73,7 +73,7 @@ def agent_runs_json(evaluation: Evaluation) -> Iterator[str]:
         comparisons=[_stored_change(it) for it in evaluation.changes if it.pairs.blocks],
         runs=[],
     ).model_dump(exclude={"runs"})
-    dump = TypeAdapter(GradedRun).dump_json
+    dump = adapter_of(GradedRun).dump_json
     runs = (dump(run, exclude_none=True).decode() for it in evaluation.conditions for run in it.runs)
     return json_with_rows(head, runs=runs)
 

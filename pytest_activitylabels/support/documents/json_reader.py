@@ -82,7 +82,9 @@ def _value(content: bytes) -> Any:
         return _strictly(content)
     except ValueError:
         # JavaScript writes half a surrogate pair where it has cut through an emoji. No API accepts that as text.
-        return _strictly(re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", content))
+        if (mended := re.sub(_LONE_SURROGATE, lambda match: match[1] or rb"\ufffd", content)) == content:
+            raise
+        return _strictly(mended)
 
 
 def _strictly(content: bytes) -> Any:
