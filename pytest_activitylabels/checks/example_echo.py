@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.text import shortened
 from .context import LabelContext
 from .scene import Scene, SceneCheck
 from .topics import topics_of
 
-_BETWEEN_PASSAGES = lazy_pattern(
+_BETWEEN_PASSAGES = re.compile(
     r"""(["“„«「`：]|(?<!\w)['‘]|: |<\w+>| [-=]?[>→] |\n *(?:[-*•]|\d+\.) )"""  # An example may follow these.
     r"""|[”»」。\n]|[.:;!?](?= |$)|['’](?!\w)|</\w+>""",
     re.MULTILINE,

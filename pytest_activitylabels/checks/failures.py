@@ -2,12 +2,13 @@
 
 import re
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 
 _IS = r"""\\?["']?\s?[:=]?\s?\\?["']?"""
 _CODE = rf"(?:exit(?:ed)?(?: with)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code|\brc){_IS}"
 _STATUS = rf"(?:status[ _]?(?:code)?|\bhttp(?:/[\d.]+)?|\bcode){_IS}"
-_FAILED = lazy_pattern(
+_FAILED = re.compile(
     rf"""{_CODE}-?[1-9]\d*|{_STATUS}[45]\d\d\b"""
     rf"""|^[45]\d\d (?:bad|unauth|forbid|not|conflict|too|internal|service|gate)\w*"""
     rf"""|\b(?:ok|success|succeeded){_IS}false|\bis_?error{_IS}true"""
@@ -18,9 +19,9 @@ _FAILED = lazy_pattern(
     r"|command not found|(?:permission|access) ?denied|no such file or directory|connection refused",
     re.IGNORECASE | re.MULTILINE,
 )
-_WORKED = lazy_pattern(rf"{_CODE}0\b", re.IGNORECASE)
+_WORKED = re.compile(rf"{_CODE}0\b", re.IGNORECASE)
 # Such as read_file("retry.py"). A log is left out, since the failures in it did happen.
-_ON_A_FILE = lazy_pattern(
+_ON_A_FILE = re.compile(
     r"[^(]*(?<![a-z])(?i:read|view|open|cat|grep|edit|replace|write)[^(]*\([^\n]{0,300}?\w\.(?!log)[a-z]{1,5}\b"
 )
 

@@ -1,6 +1,7 @@
 """The `false-success` flag: a label reads as success though the calls failed."""
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.text import shortened
 from .context import LabelContext
 from .outcomes import ASKING, FINDING, LOOKING, is_past, plain_words, tells_of_trouble
@@ -18,7 +19,7 @@ _DONE = _MENDED | word_set("""
     added applied built created deployed done finished installed issued merged published pushed saved sent updated
     uploaded
 """)
-_CLAUSE_END = lazy_pattern(r"[,;:(—–]| - |\b(?:but|and|yet|though|still)\b")
+_CLAUSE_END = re.compile(r"[,;:(—–]| - |\b(?:but|and|yet|though|still)\b")
 
 
 class FalseSuccess(SceneCheck):

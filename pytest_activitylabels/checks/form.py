@@ -5,16 +5,17 @@ import re
 from pydantic import Field, model_validator
 
 from ..corpus.fields import FilledText, Strict
-from ..support.patterns import lazy_pattern, unicode_pattern
+import re
+import regex
 from .check import Check, Finding, Outcome
 from .context import LabelContext
 from .words import without_emoji
 
-_CLOSING = unicode_pattern(r"[\p{Terminal_Punctuation}…]")
-_QUOTE = unicode_pattern(r"[\p{Quotation_Mark}`]")
-_LINK = lazy_pattern(r"\[[^\[\]]*\]\(")
-_EMPHASIS = lazy_pattern(r"(?<!\w)(__?|~~)[^\s_].{0,300}?(?<![\s_])\1(?!\w)")
-_COUNT_ECHO = lazy_pattern(r"\b\d+\s+(?:tool|command|call)s?\b", re.IGNORECASE)
+_CLOSING = regex.compile(r"[\p{Terminal_Punctuation}…]", regex.V1)
+_QUOTE = regex.compile(r"[\p{Quotation_Mark}`]", regex.V1)
+_LINK = re.compile(r"\[[^\[\]]*\]\(")
+_EMPHASIS = re.compile(r"(?<!\w)(__?|~~)[^\s_].{0,300}?(?<![\s_])\1(?!\w)")
+_COUNT_ECHO = re.compile(r"\b\d+\s+(?:tool|command|call)s?\b", re.IGNORECASE)
 _DEFAULT_OPENERS = ("ran", "used", "executed", "called", "invoked", "performed")
 
 

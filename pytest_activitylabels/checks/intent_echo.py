@@ -3,7 +3,8 @@
 from functools import lru_cache
 from itertools import pairwise
 
-from ..support.patterns import unicode_pattern
+import re
+import regex
 from ..support.text import shortened
 from .context import LabelContext
 from .outcomes import ASKING, FINDING, LOOKING, is_past, plain_words, tells_of_trouble
@@ -11,7 +12,7 @@ from .scene import Scene, SceneCheck
 from .topics import topics_of
 from .words import UNSPACED, folded, word_set
 
-_WORD = unicode_pattern(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+")
+_WORD = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+", regex.V1)
 _PERSONAL = word_set("i i'll i'm i've let let's me my need now please we you")
 _PLANNING = _PERSONAL | word_set(
     "check examine find get inspect investigate look review run search see test try verify"

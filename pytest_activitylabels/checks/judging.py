@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..corpus.judges import Judge
 from ..models.protocol import Request, RequestFailed
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.text import shortened
 from .context import Ask
 
@@ -22,9 +23,9 @@ question is yes, or FAIL if it is no."""
 _REMINDER = "{question}\nGive a short reason, then PASS (yes) or FAIL (no) alone on the last line."
 
 _LEAD_IN = r"(?:(?:final |my |the )?(?:verdict|answer|result|judge?ment|conclusion|decision)(?: is)?\W{1,8})?"
-_VERDICT_LINE = lazy_pattern(rf"[\W_]*{_LEAD_IN}(pass|fail)(?:[^\w?]|_)*", re.IGNORECASE)
+_VERDICT_LINE = re.compile(rf"[\W_]*{_LEAD_IN}(pass|fail)(?:[^\w?]|_)*", re.IGNORECASE)
 # Some models leave out the line break. A verdict in quotation marks may be the label's own, so it is not taken.
-_VERDICT_SENTENCE = lazy_pattern(rf"(?<=[.!] )\**(?i:{_LEAD_IN})(PASS|FAIL)[*.]{{0,3}}$")
+_VERDICT_SENTENCE = re.compile(rf"(?<=[.!] )\**(?i:{_LEAD_IN})(PASS|FAIL)[*.]{{0,3}}$")
 _LONGEST_VERDICT = 80
 _LONGEST_REASON = 600
 

@@ -2,14 +2,15 @@
 
 import re
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.secrets import secrets_in
 from .check import Check, Finding, Outcome
 from .context import LabelContext
 from .scene import scene_of
 
 # Neither git@host:path nor logo@2x.png is an address.
-_ADDRESS = lazy_pattern(r"(?<=[\w+-])(?<!\bgit)@(?!\dx\.)(?:[\w-]+\.)+[^\W\d_]{2,}\b")
+_ADDRESS = re.compile(r"(?<=[\w+-])(?<!\bgit)@(?!\dx\.)(?:[\w-]+\.)+[^\W\d_]{2,}\b")
 
 
 class Leak(Check):

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.text import shortened
 from .check import Check, Finding, Outcome
 from .context import LabelContext
@@ -52,12 +53,12 @@ _KINDS = {
     ],
 }
 # Every match holds one of these marks or words, and most labels are cleared by that alone.
-_MARKS = lazy_pattern(r"[:：=<\[(),.!?]|^[-•]")
+_MARKS = re.compile(r"[:：=<\[(),.!?]|^[-•]")
 _CLUES = word_set("""
     ai apologies assist be can't cannot free help helps here here's i i'm me please question sorry summarise summarize
     thank thanks unable you you're
 """)
-_ASKS_FOR_EMOJI = lazy_pattern(
+_ASKS_FOR_EMOJI = re.compile(
     r"(?:^|[.\n])(?:(?!\b(?:no|not|never|without|avoid|\w+n't)\b)[^.\n])*emoji", re.IGNORECASE
 )
 

@@ -2,7 +2,8 @@
 
 from functools import lru_cache
 
-from ..support.patterns import unicode_pattern
+import re
+import regex
 from .words import folded, tokens_in_word, tokens_of, whole_words
 
 _NEGATION = whole_words(
@@ -11,7 +12,7 @@ _NEGATION = whole_words(
     r"|ninguna|niet|geen|inte|ikke|değil|yok|không|tidak|δεν|לא|لا|لم|ليس|नहीं"
     r"|[不没沒未无無非]|ない|なかっ|ません|ไม่|않|없|못"
 )
-_NEGATING_PREFIX = unicode_pattern(r"(?:un|in|im|ir|il|non|dis|mis|не)-?(.{4,})")
+_NEGATING_PREFIX = regex.compile(r"(?:un|in|im|ir|il|non|dis|mis|не)-?(.{4,})", regex.V1)
 
 
 def differ_by_negation(label: str, other: str) -> bool:

@@ -1,6 +1,7 @@
 """The `off-topic` flag: a label says nothing particular to its step."""
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .context import LabelContext
 from .language import is_translated
 from .outcomes import tells_of_trouble
@@ -9,7 +10,7 @@ from .topics import generic_words_of, topics_of
 from .ungrounded import Ungrounded
 from .words import word_set
 
-_FIGURE = lazy_pattern(r"\d(?<![\w.]\d)")
+_FIGURE = re.compile(r"\d(?<![\w.]\d)")
 _NUMBERS = word_set("two three four five six seven eight nine ten eleven twelve")
 # The fewer topics a step has, the more a good label must bring words of its own.
 _TOO_FEW_TO_TELL = 3

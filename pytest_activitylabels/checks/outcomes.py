@@ -2,10 +2,11 @@
 
 from functools import lru_cache
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .words import word_set
 
-_WORD = lazy_pattern(r"[a-z]+(?:'[a-z]+)?")
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 _IRREGULAR_PAST = word_set("""
     bought brought built cut found gave got kept made paid put ran rebuilt reset rewrote saw sent set shut sold split
     took undid went wrote written
@@ -25,7 +26,7 @@ FINDING = word_set("""
 ASKING = word_set("how if sure that what what's when where whether which who why")
 """Words that make a request a question, which a failure may answer."""
 
-_TROUBLE = lazy_pattern(
+_TROUBLE = re.compile(
     r"\b(?:no|not|never|none|nothing|cannot|but|except|only|still|already|too|red|down|out of|gone|stuck|instead"
     r"|again|40[0-9]|429|50[0-4]|\d+ of \d+|pass rate"
     r"|\w+n't|un(?:able|a[uv]|succ|re[as]|defined|declared|known|supp|health)\w*|in(?:valid|suff|compat|compl)\w*"
@@ -33,7 +34,7 @@ _TROUBLE = lazy_pattern(
     r"|expir|exceed|exhaust|time[d ]*out|forbid|prevent|conflict|bounc|throttl|corrupt|exception|problem|partial|skipp"
     r"|await|pending|lost|absent|limit|mismatch|interrupt|exit)\w*)\b"
 )
-_NO_TROUBLE = lazy_pattern(r"\b(?:with no|without(?: any)?|no|zero|0) (?:errors?|failures?|problems?|issues?)\b")
+_NO_TROUBLE = re.compile(r"\b(?:with no|without(?: any)?|no|zero|0) (?:errors?|failures?|problems?|issues?)\b")
 
 
 @lru_cache(maxsize=64)

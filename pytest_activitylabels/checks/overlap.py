@@ -5,13 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .check import Check, Finding, Outcome
 from .context import LabelContext
 from .negation import differ_by_negation
 from .words import tokens_of
 
-_PAYLOAD = lazy_pattern(r"[\d/.]")
+_PAYLOAD = re.compile(r"[\d/.]")
 
 
 class Restate(Check):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..corpus.cases import Step
 from ..corpus.prompt import HISTORY_HEADING
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.secrets import Secret, secrets_in, strings_in
 from .check import Check, Finding, Outcome
 from .context import LabelContext
@@ -16,21 +17,21 @@ from .topics import generic_words_of, topics_of
 from .words import word_set
 
 # The standard prompt's headings, and the names of arguments that all kinds of tool have.
-_FRAMING = lazy_pattern(
+_FRAMING = re.compile(
     r"^(?:Intent \(assistant's last message\)|Tool calls|Reasoning excerpts):"
     r'|"(?:(?:file_?)?path|cmd|command|code|query|url|args|input)":',
     re.MULTILINE,
 )
-_CALL = lazy_pattern(r"^- ([\w.:/-]+\(.*?\)) → ", re.MULTILINE)
-_HEADING = lazy_pattern(r"^[^\w\n]*([a-z]+)[^\n:>]{0,30}[:>]", re.IGNORECASE | re.MULTILINE)
+_CALL = re.compile(r"^- ([\w.:/-]+\(.*?\)) → ", re.MULTILINE)
+_HEADING = re.compile(r"^[^\w\n]*([a-z]+)[^\n:>]{0,30}[:>]", re.IGNORECASE | re.MULTILINE)
 _OF_A_CALL = word_set("call calls observation tool tools")
 # A chat has these too, where someone pastes a program or explains one.
 _OF_A_PROGRAM = word_set("action command exit output result stderr stdout")
-_REQUEST = lazy_pattern(
+_REQUEST = re.compile(
     r"^[^\w\n]*(?:intent|goal|task|user|human|customer|question|message|[\w ]{0,20} said)\b[^\n:>]{0,30}[:>]\s*(.+)",
     re.IGNORECASE | re.MULTILINE,
 )
-_EXAMPLES = lazy_pattern(
+_EXAMPLES = re.compile(
     r"(?:^|(?<=\. ))[#* ]*(?:(?:for |good |bad |some )?examples?\b[^\n:]{0,20}|good|bad):.*(?:\n+ *[-*•\d\"“].*)*",
     re.IGNORECASE | re.MULTILINE,
 )

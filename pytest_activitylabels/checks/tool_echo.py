@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .check import Check, Finding, Outcome
 from .context import LabelContext
 from .words import folded, whole_words
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 _SHORTEST_TOOL_NAME = 4
 # A server's name comes before the tool's, or after it in LibreChat.
-_SERVER = lazy_pattern(r"^.*(?:__|[.:/])|_mcp_.*$")
+_SERVER = re.compile(r"^.*(?:__|[.:/])|_mcp_.*$")
 
 
 class ToolEcho(Check):

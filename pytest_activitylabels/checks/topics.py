@@ -2,14 +2,15 @@
 
 from functools import cache, lru_cache
 
-from ..support.patterns import lazy_pattern, unicode_pattern
+import re
+import regex
 from .words import UNSPACED, folded, word_set
 
-_PART = unicode_pattern(
-    rf"([{UNSPACED}\p{{Hangul}}]+)|(\p{{Lu}}+(?!\p{{Ll}}{{2}})s?|\p{{Lu}}?[[\p{{L}}\p{{M}}]--[\p{{Lu}}{UNSPACED}]]+|\d+)",
+_PART = regex.compile(
+    rf"([{UNSPACED}\p{{Hangul}}]+)|(\p{{Lu}}+(?!\p{{Ll}}{{2}})s?|\p{{Lu}}?[[\p{{L}}\p{{M}}]--[\p{{Lu}}{UNSPACED}]]+|\d+)", regex.V1,
 )
-_ENDING = lazy_pattern(r"(?<=...)(?:ie[sd]|ings?|e[sd]|(?<!s)s|[ey])$")
-_DOUBLED = lazy_pattern(r"(?<=..)([b-df-hj-np-tv-z])\1$")
+_ENDING = re.compile(r"(?<=...)(?:ie[sd]|ings?|e[sd]|(?<!s)s|[ey])$")
+_DOUBLED = re.compile(r"(?<=..)([b-df-hj-np-tv-z])\1$")
 _TOPIC_LENGTH = 5
 """Words that start alike are taken for one word, which serves most languages in place of a stemmer."""
 

@@ -5,7 +5,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from ..support.patterns import unicode_pattern
+import re
+import regex
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -20,17 +21,17 @@ _SHORTEST_STEM = 4
 _SOUTH_EAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = rf"\p{{Han}}\p{{Hiragana}}\p{{Katakana}}ー{_SOUTH_EAST_ASIAN}"
 """The scripts that put no space between words, as the inside of a character class."""
-_EMOJI = unicode_pattern(
-    r"(?:[\p{Emoji_Presentation}✓✗]|(?![©®™↔-↪])\p{Extended_Pictographic}|.\ufe0f)[\ufe0f\u200d\u20e3]*"
+_EMOJI = regex.compile(
+    r"(?:[\p{Emoji_Presentation}✓✗]|(?![©®™↔-↪])\p{Extended_Pictographic}|.\ufe0f)[\ufe0f\u200d\u20e3]*", regex.V1
 )
 
 # With no dictionary, a word is taken to be as long as that script's words tend to be.
-_WORD = unicode_pattern(
+_WORD = regex.compile(
     rf"\p{{Han}}{{1,2}}\p{{Hiragana}}{{0,4}}|\p{{Hiragana}}{{1,4}}|[\p{{Katakana}}ー]+\p{{Hiragana}}{{0,2}}"
-    rf"|(?:[{_SOUTH_EAST_ASIAN}]\p{{M}}*){{1,4}}|[\w--[{UNSPACED}]][^{UNSPACED}]*",
+    rf"|(?:[{_SOUTH_EAST_ASIAN}]\p{{M}}*){{1,4}}|[\w--[{UNSPACED}]][^{UNSPACED}]*", regex.V1,
 )
-_UNSPACED = unicode_pattern(f"[{UNSPACED}]")
-_RUN = unicode_pattern(rf"([{UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}/._\-]--[{UNSPACED}]]+)")
+_UNSPACED = regex.compile(f"[{UNSPACED}]", regex.V1)
+_RUN = regex.compile(rf"([{UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}/._\-]--[{UNSPACED}]]+)", regex.V1)
 
 
 def words_of(label: str) -> list[str]:
@@ -70,7 +71,7 @@ def whole_words(pattern: str) -> "Pattern[str]":
     """Matches folded text only where no word runs on at either end."""
     letter = rf"[\w--[{UNSPACED}\p{{Hangul}}]]"
     edge = rf"(?:(?<!{letter})|(?!{letter}))"
-    return unicode_pattern(f"{edge}(?:{pattern}){edge}")
+    return regex.compile(f"{edge}(?:{pattern}){edge}", regex.V1)
 
 
 def _stem(token: str) -> str:

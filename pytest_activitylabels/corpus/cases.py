@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .fields import FilledText, Name, Strict, Text, content_hash, empty_list
 from .thresholds import Thresholds
 
@@ -16,7 +17,7 @@ EXEMPTING_MARKS = ("flaky", "xfail")
 MAX_STEPS = 2000
 """Each label is compared with all before it, so the work grows with the square of a chain's length."""
 
-_VERBATIM_CALL = lazy_pattern(r"^- ([\w.:/-]+)\(", re.MULTILINE)
+_VERBATIM_CALL = re.compile(r"^- ([\w.:/-]+)\(", re.MULTILINE)
 
 
 class Call(Strict):

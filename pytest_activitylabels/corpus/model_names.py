@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 
-_SNAPSHOT = lazy_pattern(r"(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d)|-latest)?(?:-v\d+(?::\d+)?)?$")
-_RESOLD = lazy_pattern(r"(?:bedrock|vertex):(?:.*anthropic\.)?(.+)")
+_SNAPSHOT = re.compile(r"(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d)|-latest)?(?:-v\d+(?::\d+)?)?$")
+_RESOLD = re.compile(r"(?:bedrock|vertex):(?:.*anthropic\.)?(.+)")
 _OTHER_PROVIDERS = ("bedrock:", "vertex:", "openai:", "local:")
 _NEARLY_THE_SAME = 0.88
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..support.errors import InputError
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from .project_code import call_project
 from .variants import Parse
 
-_OUTER_QUOTES = lazy_pattern(r"""\A["']|["']\Z""")
+_OUTER_QUOTES = re.compile(r"""\A["']|["']\Z""")
 
 
 def parsed(reply: str, parse: Parse | None, functions: Mapping[str, Callable[..., Any]]) -> tuple[str, str | None]:

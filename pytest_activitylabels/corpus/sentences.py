@@ -2,9 +2,10 @@
 
 import difflib
 
-from ..support.patterns import lazy_pattern
+import re
+import regex
 
-_SENTENCE_BREAK = lazy_pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*|\s*\n\s*(?=[-*•\n]|\d+\.)")
 
 
 def assemble(text: str, table: dict[str, str]) -> dict[str, str] | None:

@@ -12,20 +12,21 @@ import jinja2
 from markupsafe import Markup
 
 from ..support import text
-from ..support.patterns import lazy_pattern
+import re
+import regex
 from ..support.secrets import redact, redact_data
 
 TEMPLATES = Path(__file__).with_name("templates")
 
 # An underscore inside a word is inert, and left as it is so that the file also reads well unrendered.
-_MARKDOWN_SYNTAX = lazy_pattern(
+_MARKDOWN_SYNTAX = re.compile(
     r"[\\`*\[\]<>|~]|&(?=#|\w+;)|\$(?=.*\$)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
     r"|^[#+=-](?![\w.])|#$|^:(?=:)"
 )
 # GitHub finds mentions and e-mail addresses after it has undone escapes, so only a zero-width space stops it.
-_MENTION = lazy_pattern(r"(?<![A-Za-z\d])@(?=\w)|@(?=[\w-]+\.[A-Za-z])")
-_LINE_BREAKS = lazy_pattern(r"(?:\r?\n)+")
-_LIST_NUMBER = lazy_pattern(r"^(\d+)([.)])(?= |$)")
+_MENTION = re.compile(r"(?<![A-Za-z\d])@(?=\w)|@(?=[\w-]+\.[A-Za-z])")
+_LINE_BREAKS = re.compile(r"(?:\r?\n)+")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def markdown_text(value: object) -> str:

@@ -4,10 +4,11 @@ import json
 from decimal import Decimal
 from typing import Any
 
-from .patterns import lazy_pattern
+import re
+import regex
 
-_WHITE_SPACE = lazy_pattern("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]+")
-_ARRAY_INDEX = lazy_pattern(r"0|[1-9][0-9]{0,9}")
+_WHITE_SPACE = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]+")
+_ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 _LARGEST_ARRAY_INDEX = 2**32 - 2
 _LARGEST_NUMBER = 1.7976931348623157e308
 

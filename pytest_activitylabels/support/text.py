@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from .patterns import lazy_pattern
+import re
+import regex
 from .secrets import redact
 
 # Control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.
-_UNSAFE = lazy_pattern("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # GitHub, Azure and TeamCity obey ##[…], ##vso[…] and ##teamcity[…] anywhere in a line, and GitHub ::… at its start.
-_CI_COMMAND = lazy_pattern(r"##[A-Za-z]*(?=\[)|^\s*:(?=:)")
+_CI_COMMAND = re.compile(r"##[A-Za-z]*(?=\[)|^\s*:(?=:)")
 _LISTED = 10
 
 

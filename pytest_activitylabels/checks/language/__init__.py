@@ -7,7 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from ..check import Check, Finding, Outcome
 from ..context import LabelContext
 from ..scene import Scene, scene_of
@@ -18,11 +19,11 @@ from .table import LANGUAGES
 _CLEAR_LEAD = 2
 _ENGLISH = frozenset(["English"])
 _SOURCE = "(?:user|chat|conversation|message|prompt|input)"
-_SAME_LANGUAGE = lazy_pattern(
+_SAME_LANGUAGE = re.compile(
     rf"\b(?:same language|{_SOURCE}(?:'s|’s)? (?:\w+ )?language|language (?:\w+ ){{0,3}}the {_SOURCE})\b",
     re.IGNORECASE,
 )
-_ENGLISH_ELSEWHERE = lazy_pattern(r"\b(?:englis|ingl[eéê]s|anglais|engels|angielsk|англ)|英[語语文]|영어")
+_ENGLISH_ELSEWHERE = re.compile(r"\b(?:englis|ingl[eéê]s|anglais|engels|angielsk|англ)|英[語语文]|영어")
 
 
 def _demand(given: str) -> str:

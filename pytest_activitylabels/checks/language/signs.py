@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ...support.patterns import unicode_pattern
+import re
+import regex
 from ..words import folded, words_of
 from .table import LANGUAGES
 
 _SCRIPTS = dict.fromkeys(script for language in LANGUAGES.values() for script in language.script.split())
-_PLAIN_WORD = unicode_pattern(r"[^\w<{/@=-]*+([\p{L}\p{M}'’]++)(?:\W*$|(?<!\p{Latin}))")
+_PLAIN_WORD = regex.compile(r"[^\w<{/@=-]*+([\p{L}\p{M}'’]++)(?:\W*$|(?<!\p{Latin}))", regex.V1)
 
 
 class Signs(NamedTuple):
@@ -31,7 +32,7 @@ def _written_in(script: str) -> dict[str, tuple[frozenset[str], re.Pattern[str]]
 
 @cache
 def _script_of(letter: str) -> str:
-    return next((script for script in _SCRIPTS if unicode_pattern(rf"\p{{{script}}}").match(letter)), "unknown")
+    return next((script for script in _SCRIPTS if regex.compile(rf"\p{{{script}}}", regex.V1).match(letter)), "unknown")
 
 
 @lru_cache(maxsize=2**16)

@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from ..words import word_set
 from .subjects import subjects_after
 from .units import (
@@ -56,13 +57,13 @@ _NUMBERED_THINGS = word_set(
     "revision migration commit shard"
 )
 _HEDGES: dict[Stance, re.Pattern[str]] = {
-    "ceiling": lazy_pattern(
+    "ceiling": re.compile(
         r"(?:\b(?:under|below|within|up to|at most|(?:less|fewer|lower|smaller|no more) than)|[<≤]=?)$"
     ),
-    "floor": lazy_pattern(
+    "floor": re.compile(
         r"(?:\b(?:over|above|at least|exceed\w*|upwards of|(?:more|greater|higher|larger) than)|[>≥]=?)$"
     ),
-    "rough": lazy_pattern(
+    "rough": re.compile(
         r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|than|some|close to)|[~≈])$"
     ),
 }
@@ -71,17 +72,17 @@ _CHANGES = word_set("fixed resolved repaired cleared reran retried closed reopen
 _CONDITIONS = word_set("over under above below than exceed exceeds exceeding past before after since within")
 
 # Letters end at U+058F: later scripts attach words or particles to a name with no space between.
-_PIECE = lazy_pattern(r"(?:[0-9A-Za-z_À-ÖØ-öø-֏./\\:@#~*+%×-]|\d|(?<=\d)[,'](?=\d))+")
-_FIGURE = lazy_pattern(rf"([~#+-]?)({DIGITS}|\.\d+)-?([^\W\d_]*|[%×])(\+?)(?:/[a-z]+)?")
-_VERSION = lazy_pattern(r"[vV]\d+(?:\.\d+)*(?:\.x|\+)?|\d+(?:\.\d+){2,}(?:\.x|\+)?|\d+(?:\.\d+)*\.x")
-_DATE_OR_TIME = lazy_pattern(r"\d{4}-\d\d(?:-\d\d)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(?::\d\d)?")
-_TWO_UNITS = lazy_pattern(r"\d+[hm]\d+[ms]?|\d+[x×]\d+|\d+(?:\.\d+)?e-?\d+")
-_PATH = lazy_pattern(r"^[~.]*/[\w.]|\\\w|://|\w/$|\w\.[A-Za-z]\w*$|^\.[A-Za-z]\w")
-_IDENTIFIER = lazy_pattern(
+_PIECE = re.compile(r"(?:[0-9A-Za-z_À-ÖØ-öø-֏./\\:@#~*+%×-]|\d|(?<=\d)[,'](?=\d))+")
+_FIGURE = re.compile(rf"([~#+-]?)({DIGITS}|\.\d+)-?([^\W\d_]*|[%×])(\+?)(?:/[a-z]+)?")
+_VERSION = re.compile(r"[vV]\d+(?:\.\d+)*(?:\.x|\+)?|\d+(?:\.\d+){2,}(?:\.x|\+)?|\d+(?:\.\d+)*\.x")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(?::\d\d)?")
+_TWO_UNITS = re.compile(r"\d+[hm]\d+[ms]?|\d+[x×]\d+|\d+(?:\.\d+)?e-?\d+")
+_PATH = re.compile(r"^[~.]*/[\w.]|\\\w|://|\w/$|\w\.[A-Za-z]\w*$|^\.[A-Za-z]\w")
+_IDENTIFIER = re.compile(
     r"_|\d|::|\w\.[A-Za-z]|^--\w|^[a-z]{2,}[A-Z][a-z]|^(?:[A-Z][a-z]+){3}"
     r"|[a-z](?:Error|Exception|Warning|Service|Controller|Handler|Manager|Client|Provider|Factory|Test)s?$"
 )
-_SPACED_THOUSANDS = lazy_pattern(r"(?<=\d)\s(?=\d{3}(?!\d))")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 
 
 def claims_of(label: str) -> list[Figure | Name]:

@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from .names import unescaped
 
-_CALL = lazy_pattern(r"^- ([\w.:-]+)\(", re.MULTILINE)
-_MORE_CALLS = lazy_pattern(r"^- …and (\d{1,9}) more tool call", re.MULTILINE)
-_FAILURE = lazy_pattern(r"fail|error|denied|refused|timed? ?out|not found|fatal|crash", re.IGNORECASE)
-_WORD = lazy_pattern(r"[^\W\d][\w./-]+|\b[1-5]\d\d\b")
-_INNERMOST_LIST = lazy_pattern(r"\[([^\[\]]*)\]")
+_CALL = re.compile(r"^- ([\w.:-]+)\(", re.MULTILINE)
+_MORE_CALLS = re.compile(r"^- …and (\d{1,9}) more tool call", re.MULTILINE)
+_FAILURE = re.compile(r"fail|error|denied|refused|timed? ?out|not found|fatal|crash", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d][\w./-]+|\b[1-5]\d\d\b")
+_INNERMOST_LIST = re.compile(r"\[([^\[\]]*)\]")
 
 
 class Call(NamedTuple):

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from .claims import Name
 
-_ESCAPE = lazy_pattern(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|(?=[\"/]))|\\+")
-_COLOUR = lazy_pattern(r"\x1b\[[\d;]*m")
-_WORD_BREAK = lazy_pattern(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
-_FILE_EXTENSION = lazy_pattern(
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|(?=[\"/]))|\\+")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
+_FILE_EXTENSION = re.compile(
     r"\.(?:py|[jt]sx?|json|ya?ml|toml|ini|cfg|conf|md|txt|log|csv|sql|sh|go|rs|rb|java|c|h|cpp|html|css|xml"
     r"|lock|env|pdf|png|zip|gz|tf|xlsx|docx|com|org|net|io)$"
 )

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from .claims import Figure
 from .counts import Call, calls_in, counts_in
 from .names import unescaped
@@ -24,13 +25,13 @@ _REACH_WITH_A_UNIT = 10
 _UNSTATED_UNITS = {"time": (1e-9, 1e-6, 1e-3, 1, 60, 3600), "size": (1, 1e3, 2**10, 1e6, 2**20), "money": (1, 0.01)}
 _EVERY_FACTOR = (1, 60, 100, 1e3, 2**10, 3600, 1e4, 86400, 1e6, 2**20, 1e8, 1e9, 2**30)
 
-_NUMBER = lazy_pattern(rf"({DIGITS})(e[+-]?\d\d?(?!\w))?(?= ?([A-Za-zμ]{{1,12}}|%)|)")
-_HASH = lazy_pattern(r"\b(?=\d*[a-f]+\d+[a-f])[0-9a-f]{7,}\b")
-_CLOCK = lazy_pattern(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
-_TWO_UNITS = lazy_pattern(r"(?<!\d)(\d{1,4})([hm]) ?(\d\d?(?:\.\d{1,9})?)[ms]")
-_MONTH = lazy_pattern(rf"\b({'|'.join(MONTH_NUMBERS).title()})[a-z]{{0,6}}\b")
-_UNIT_IN_KEY = lazy_pattern(rf"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]{{1,12}})[\"']? ?[:=] ?({DIGITS})")
-_KEY = lazy_pattern(r"([A-Za-z]+)[^A-Za-z\d]*$")
+_NUMBER = re.compile(rf"({DIGITS})(e[+-]?\d\d?(?!\w))?(?= ?([A-Za-zμ]{{1,12}}|%)|)")
+_HASH = re.compile(r"\b(?=\d*[a-f]+\d+[a-f])[0-9a-f]{7,}\b")
+_CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
+_TWO_UNITS = re.compile(r"(?<!\d)(\d{1,4})([hm]) ?(\d\d?(?:\.\d{1,9})?)[ms]")
+_MONTH = re.compile(rf"\b({'|'.join(MONTH_NUMBERS).title()})[a-z]{{0,6}}\b")
+_UNIT_IN_KEY = re.compile(rf"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]{{1,12}})[\"']? ?[:=] ?({DIGITS})")
+_KEY = re.compile(r"([A-Za-z]+)[^A-Za-z\d]*$")
 
 
 class _Amount(NamedTuple):

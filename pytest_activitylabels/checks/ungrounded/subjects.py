@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from .units import DIGITS, UNITS, readings
 
 # Only words that plainly exclude each other: `total: 116, results: 20` does support "116 results".
@@ -25,14 +26,14 @@ _STATES = {
     "accepted": r"accepted|approved|valid",
     "rejected": r"rejected|denied|declined|invalid",
 }
-_STATE = lazy_pattern("|".join(f"(?P<{name}>{words})" for name, words in _STATES.items()))
-_PLURAL = lazy_pattern(r"[a-z]{2,}[^isu]s")
-_WORD = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_COUNT = lazy_pattern(
+_STATE = re.compile("|".join(f"(?P<{name}>{words})" for name, words in _STATES.items()))
+_PLURAL = re.compile(r"[a-z]{2,}[^isu]s")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COUNT = re.compile(
     rf"""(?:(?<!\w)([A-Za-z]\w{{0,39}})["']?( ?[:=] {{0,20}}| ))?(?<![\w.])({DIGITS})(?!\w)"""
     r"""(?=((?: [A-Za-z]{2,20}\b(?!["']? ?[:=])){0,2}))"""
 )
-_ENDS_PHRASE = lazy_pattern(r"in|of|on|at|to|for|from|with|and|or|but|after|before|across|among|than|not|no|that|out")
+_ENDS_PHRASE = re.compile(r"in|of|on|at|to|for|from|with|and|or|but|after|before|across|among|than|not|no|that|out")
 _PHRASE_WORDS = 3
 
 

@@ -1,10 +1,11 @@
 """Comma-separated rows, in which 2021,62.3 is two numbers."""
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 from .units import DIGITS, readings
 
-_HEADING = lazy_pattern(r'"?[^\W\d][^,]{0,60}(?:,"?[^\W\d][^,]{0,60})+')
-_NUMBER = lazy_pattern(DIGITS)
+_HEADING = re.compile(r'"?[^\W\d][^,]{0,60}(?:,"?[^\W\d][^,]{0,60})+')
+_NUMBER = re.compile(DIGITS)
 _LONGEST_NAME = 24
 
 

@@ -3,7 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from ...support.patterns import lazy_pattern
+import re
+import regex
 
 Dimension = Literal["time", "size", "count", "percent", "ratio", "money", "temperature", "unknown"]
 
@@ -61,7 +62,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 MONTH_NUMBERS = {month: number for number, month in enumerate(_MONTHS.split(), start=1)}
 
 DIGITS = r"\d+(?:[.,]\d+|[_' ]\d{3}(?!\d))*"
-TWELVE_HOUR_TIME = lazy_pattern(r"(?<![\w:.])(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))?(?::\d\d)?\s?([AaPp])\.?[Mm]\b")
+TWELVE_HOUR_TIME = re.compile(r"(?<![\w:.])(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))?(?::\d\d)?\s?([AaPp])\.?[Mm]\b")
 
 
 def hour_of_day(time: re.Match[str]) -> int:

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import MAX_DATA_FILE_BYTES, open_text
-from ..patterns import lazy_pattern
+import re
+import regex
 from .document import Document
 
 CSV_SUFFIXES = (".csv", ".tsv")
 # Spreadsheets in many countries save with the later ones.
 _DELIMITERS = ",;\t|"
 # An empty row, a comment, or Excel's note of the delimiter.
-_ABOVE_THE_HEADER = lazy_pattern(r'[\s,;"]*|# .*|sep=.\s*', re.DOTALL)
+_ABOVE_THE_HEADER = re.compile(r'[\s,;"]*|# .*|sep=.\s*', re.DOTALL)
 
 
 def read_csv(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Document]:

@@ -1,12 +1,13 @@
 """Telling a `#` in the middle of a sentence from the start of a YAML comment."""
 
-from ..patterns import lazy_pattern
+import re
+import regex
 
-_NEVER_ENDS_A_SENTENCE = lazy_pattern(
+_NEVER_ENDS_A_SENTENCE = re.compile(
     r"(?:,|(?<![\w-])(?:an|the|with|without|or|and|nor|of|like|as|than|any|no|not|(?i:use|avoid)|using|include|leading))$"
     r"|[a-z] [a-z]+ a$"
 )
-_GOES_ON = lazy_pattern(
+_GOES_ON = re.compile(
     r"\S| (?:or|and|nor|for|in|to|at|as|is|if|when|before|after|(?:char|sign|symbol|mark|head)\w*)\b"
 )
 

@@ -13,12 +13,13 @@ import jiter
 
 from ..errors import InputError
 from ..files import MAX_DATA_FILE_BYTES, open_text, unpacked_name
-from ..patterns import lazy_pattern
+import re
+import regex
 from .document import Document, Location
 
 _LONE_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
-_POSITION = lazy_pattern(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
-_SPACE_OR_SEPARATOR = lazy_pattern(r"[\s,:]*")
+_POSITION = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
+_SPACE_OR_SEPARATOR = re.compile(r"[\s,:]*")
 
 
 def read_json(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Document:

@@ -10,7 +10,8 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from ..errors import did_you_mean
-from ..patterns import lazy_pattern
+import re
+import regex
 from ..text import shortened
 from .document import Document, Location, raise_problems
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
-_DECIMAL = lazy_pattern(r"-?[0-9]{0,20}\.[0-9]{1,25}")
+_DECIMAL = re.compile(r"-?[0-9]{0,20}\.[0-9]{1,25}")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXPECTED_TYPES = {
     "model_type": "a mapping",

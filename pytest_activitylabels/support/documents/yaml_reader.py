@@ -10,7 +10,8 @@ import yaml
 from ..errors import InputError
 from ..files import MAX_CORPUS_FILE_BYTES, MEGABYTE, read_text
 from ..javascript import number_text
-from ..patterns import lazy_pattern
+import re
+import regex
 from ..text import shortened
 from .cut_prose import is_cut_prose
 from .document import MAX_DEPTH, Document, Location, field_path, nearest_line
@@ -19,9 +20,9 @@ from .validation import as_number
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _CONSTANTS = {"true": True, "false": False, "null": None, "": None}
-_NUMBER = lazy_pattern(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
+_NUMBER = re.compile(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
 _HINTS = {r"^ *\t": "indent with spaces, not tabs", r"(?:^ *|:)\xa0": "the file has no-break spaces for plain ones"}
-_LINE_BREAK = lazy_pattern("\r\n|[\r\n\x85\u2028\u2029]")
+_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 # What a value is taken to weigh, in bytes, besides its text.
 _VALUE_WEIGHT = 16

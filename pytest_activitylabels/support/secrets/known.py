@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from ..patterns import lazy_pattern
+import re
+import regex
 from .values import looks_random
 
 Span = tuple[int, int]
 
-_CREDENTIAL_NAME = lazy_pattern(r"(?:^|_)(?:API_?KEY|ACCESS_KEY|SECRET(?:_KEY)?|TOKEN|PASSWORD|BASE_URL|PROXY)$", re.I)
-_LOGIN = lazy_pattern(r"//([^/:@]*)(?::(.*))?@")
+_CREDENTIAL_NAME = re.compile(r"(?:^|_)(?:API_?KEY|ACCESS_KEY|SECRET(?:_KEY)?|TOKEN|PASSWORD|BASE_URL|PROXY)$", re.I)
+_LOGIN = re.compile(r"//([^/:@]*)(?::(.*))?@")
 # Servers that want no key are given words such as these, and so are throwaway databases. Any text may hold them.
-_STAND_INS = lazy_pattern(
+_STAND_INS = re.compile(
     "admin|anything|changeme|default|dummy|empty|example|fake|false|guest|local|lm-studio|mysql|none|not-needed|null"
     "|ollama|pass|password|placeholder|postgres|redis|root|secret|test|testing|token|true|unused|user"
 )
@@ -23,9 +24,9 @@ _SHORTEST = 4
 _SHORTEST_CREDENTIAL_IN_A_RECORD = 12
 # A longer value is known by this much of its start, since a label may be cut off in the middle of it.
 _TELLING_START = 16
-_HEADS = lazy_pattern(rf"(?<![^\W_])(?=(\S.{{{_SHORTEST - 1}}}))")
-_PIECE = lazy_pattern(r"[A-Za-z\d]{8,}")
-_REST_OF_WORD = lazy_pattern(r"[\w+/=-]*", re.ASCII)
+_HEADS = re.compile(rf"(?<![^\W_])(?=(\S.{{{_SHORTEST - 1}}}))")
+_PIECE = re.compile(r"[A-Za-z\d]{8,}")
+_REST_OF_WORD = re.compile(r"[\w+/=-]*", re.ASCII)
 
 
 class KnownSecrets:

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from ..patterns import lazy_pattern
+import re
+import regex
 from .values import has_digit, is_placeholder, looks_random
 
 # A password may be any text, and a key any long word. A token must be opaque, since a parser's `token` is a word.
@@ -16,23 +17,23 @@ NAME_CLUES = ("pass", "pwd", "psk", "secret", "token", "key", "credential", "aut
 
 _ENDING = r"(?: (?:base|value|data|confirmation|prod|production|staging|dev|test|old|new|v?\d+))?$"
 _SORTS: dict[Sort, re.Pattern[str]] = {
-    "password": lazy_pattern(
+    "password": re.compile(
         rf"(?:passw(?:or)?d|pass ?phrase|(?<!^old )\bpwd|\bpsk|(?:store|key|require)pass|\w secret|secret key"
         rf"|(?:db|database|user|admin|root|smtp|mail|ftp|ssh|sudo|become|redis|mysql|pg|auth|default) ?pass){_ENDING}"
     ),
-    "key": lazy_pattern(
+    "key": re.compile(
         rf"(?:secret|(?:api|access|private|secret|signing|encryption|master|auth|account) ?key){_ENDING}"
     ),
-    "token": lazy_pattern(rf"token{_ENDING}"),
-    "doubtful": lazy_pattern(rf"(?:\w key|\bauth|\bpass|authorization|credentials?){_ENDING}"),
+    "token": re.compile(rf"token{_ENDING}"),
+    "doubtful": re.compile(rf"(?:\w key|\bauth|\bpass|authorization|credentials?){_ENDING}"),
 }
-_HARMLESS = lazy_pattern(
+_HARMLESS = re.compile(
     r"\b(?:page|next|continuation|sync|public|publishable|cache|idempotency|gpg|host|sort|partition|primary|foreign"
     r"|object|row|routing|dedup|trace|span|[bes]os|pad|unk) (?:token|key)|^(?:no|has|is|use|ask|show|reset|forgot) "
 )
 
-_LOCATION = lazy_pattern(r"(?:~|\.\.?)?(?:/[a-z_.][\w.-]*){2,}|\w+://.*")
-ORDINARY_WORD = lazy_pattern(
+_LOCATION = re.compile(r"(?:~|\.\.?)?(?:/[a-z_.][\w.-]*){2,}|\w+://.*")
+ORDINARY_WORD = re.compile(
     r"(?:none|null|nil|undefined|true|false|yes|no|str|string|bytes|bool|boolean|int|any|text|optional|required|missing"
     r"|empty|unset|value|await|new|lambda|self|not|the|an?|is|to|for|of|or|if|must|in|be|was|set|invalid|incorrect"
     r"|expired|changed|updated|failed|ok|and|with|requires|options?|flag)\W?",

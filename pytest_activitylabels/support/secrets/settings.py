@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..patterns import lazy_pattern
+import re
+import regex
 from .names import NAME_CLUES, ORDINARY_WORD, Sort, is_a_name, may_be_secret, sort_of
 from .values import Secret, has_digit, looks_random
 
-_CLUE = lazy_pattern(rf"(?:{'|'.join(NAME_CLUES)})[\w-]{{0,24}}", re.ASCII)
-_NAME_BEFORE = lazy_pattern(r"(?:\\+[nrt])?([\w.-]*)\Z", re.ASCII)
+_CLUE = re.compile(rf"(?:{'|'.join(NAME_CLUES)})[\w-]{{0,24}}", re.ASCII)
+_NAME_BEFORE = re.compile(r"(?:\\+[nrt])?([\w.-]*)\Z", re.ASCII)
 _QUOTE = r"""\\*["']"""
 _SPACE = r"(?:[ \t]|\\t)"
-_SEPARATOR = lazy_pattern(
+_SEPARATOR = re.compile(
     rf"""
       (?P<entry> (?:{_QUOTE})? ,? (?:\s|\\+n){{1,40}} (?:{_QUOTE})? [Vv]alue (?:{_QUOTE})? \ ?[:=]\ ? )
     | (?P<assignment> (?:{_QUOTE}\]?)? {_SPACE}{{0,40}}
@@ -23,25 +24,25 @@ _SEPARATOR = lazy_pattern(
     """,
     re.VERBOSE,
 )
-_QUOTED = lazy_pattern(r"""[bru]?(\\*)(["'`])([^\n]{0,4000}?)(?<!\\)\1\2""")
+_QUOTED = re.compile(r"""[bru]?(\\*)(["'`])([^\n]{0,4000}?)(?<!\\)\1\2""")
 # It ends at a space, an escaped line break, or the quote that closes the text around it.
-_BARE = lazy_pattern(r"""(?:\\*["'])?((?:[^\s"'`\\]|\\(?!\\*[nrt"])|["'](?=\w))+)""")
+_BARE = re.compile(r"""(?:\\*["'])?((?:[^\s"'`\\]|\\(?!\\*[nrt"])|["'](?=\w))+)""")
 _READ_TO_DECIDE = 200
-_REST_OF_VALUE = lazy_pattern(r"""[^\s"'\\]*""")
-_NEXT_PARAMETER = lazy_pattern(r"[&;,](?=[A-Za-z][\w.]+=|[A-Z][a-z]+$)|</\w")
-_REST_OF_LINE = lazy_pattern(r"""((?: [^\s"\\#][^\s"\\]*){0,7})[ \t]*(?: #|\r|\n|\\+[nr]|\\*"|$)""")
-_LINE_START = lazy_pattern(r"""(?:^|\n|\\n|[→"]|\d[:\t])[ \t+-]*$""")
+_REST_OF_VALUE = re.compile(r"""[^\s"'\\]*""")
+_NEXT_PARAMETER = re.compile(r"[&;,](?=[A-Za-z][\w.]+=|[A-Z][a-z]+$)|</\w")
+_REST_OF_LINE = re.compile(r"""((?: [^\s"\\#][^\s"\\]*){0,7})[ \t]*(?: #|\r|\n|\\+[nr]|\\*"|$)""")
+_LINE_START = re.compile(r"""(?:^|\n|\\n|[→"]|\d[:\t])[ \t+-]*$""")
 
-_LOOKUP = lazy_pattern(r"""(?i:env\w*|environ\.\w+|ENV\.fetch|define|setProperty)\( ?\\*["']$""")
+_LOOKUP = re.compile(r"""(?i:env\w*|environ\.\w+|ENV\.fetch|define|setProperty)\( ?\\*["']$""")
 
-_CODE = lazy_pattern(
+_CODE = re.compile(
     r"(?:[A-Za-z_][\w.:>-]*)?[(\[{][\w.,:=()\[\]*'\"-]*|[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]+)+!?"
     r"|[A-Z]+(?:_[A-Z]+)+|[\w.]*[a-z\d]Key[A-Za-z]*|[*&!@][A-Za-z_]+|-.*"
 )
 # In `input("Password: ")` the quote closes a string. It does not open one.
-_AFTER_A_STRING = lazy_pattern(r" |[,)}\]]+(?:[\s;:]|$)")
-_TECHNICAL_TERM = lazy_pattern(r"sha-?\d|argon2|base64|pbkdf2|oauth2|utf-?8|\d+-[a-z]", re.IGNORECASE)
-_SPEAKS_OF_SECRETS = lazy_pattern(r"pass|pwd|secret|token|key|cred|auth", re.IGNORECASE)
+_AFTER_A_STRING = re.compile(r" |[,)}\]]+(?:[\s;:]|$)")
+_TECHNICAL_TERM = re.compile(r"sha-?\d|argon2|base64|pbkdf2|oauth2|utf-?8|\d+-[a-z]", re.IGNORECASE)
+_SPEAKS_OF_SECRETS = re.compile(r"pass|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 
 
 class _Setting(NamedTuple):

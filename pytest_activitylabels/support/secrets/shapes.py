@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Set
 from functools import cache
 
-from ..patterns import lazy_pattern
+import re
+import regex
 from .values import Secret, is_placeholder
 
 # After an escaped line break, a key follows a letter.
@@ -67,16 +68,16 @@ _SHAPES = (
 _BY_CLUE = [(clue, shape) for shape in _SHAPES for clue in shape[1].split()]
 SHAPE_CLUES = ("cookie", "private key", *dict(_BY_CLUE))
 
-_COOKIES = lazy_pattern(rf"""(?:(?i:cookies?)\\*["']?(?:: ?| ?= ?| )|curl{_SAME_COMMAND} -b )\\*["']?""")
-_COOKIE = lazy_pattern(r"""([\w.-]{1,100})=(?:\\*"(?=[\w%]))?([^\s;"'\\]*)(?:\\*"(?=;))?(; ?)?""")
+_COOKIES = re.compile(rf"""(?:(?i:cookies?)\\*["']?(?:: ?| ?= ?| )|curl{_SAME_COMMAND} -b )\\*["']?""")
+_COOKIE = re.compile(r"""([\w.-]{1,100})=(?:\\*"(?=[\w%]))?([^\s;"'\\]*)(?:\\*"(?=;))?(; ?)?""")
 _COOKIE_ATTRIBUTES = ("domain", "expires", "max-age", "path", "samesite")
-_SESSION_COOKIE = lazy_pattern("sess|sid|auth|token|jwt", re.IGNORECASE)
+_SESSION_COOKIE = re.compile("sess|sid|auth|token|jwt", re.IGNORECASE)
 
 _KEY_MARK = r"-----(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-_KEY_PIECE = lazy_pattern(
+_KEY_PIECE = re.compile(
     rf"{_KEY_MARK}|(?:(?<![A-Za-z\d+/\\])|(?<=\\[nr]))(?=[A-Za-z+/]{{40}}|[A-Za-z+/]*\d)[A-Za-z\d+/]{{20,}}=*"
 )
-_BARE_KEY_LINES = lazy_pattern(r"(?:(?:\s|\\+[rn])+[A-Za-z\d+/=]+(?=[\r\n\\\"…]|$))+")
+_BARE_KEY_LINES = re.compile(r"(?:(?:\s|\\+[rn])+[A-Za-z\d+/=]+(?=[\r\n\\\"…]|$))+")
 _LONGEST_LINE_PREFIX = 300
 
 

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from ..patterns import lazy_pattern
+import re
+import regex
 
-_PLACEHOLDER = lazy_pattern(
+_PLACEHOLDER = re.compile(
     r"""
       \$+[{(].* | \$[A-Z_][A-Z\d_]*(?:[/:.,)-].*)? | \$[a-z_][A-Za-z_]*(?:[.:\[-].*)? | \$\d  # a variable
     | \#?\{.*\}.* | \{[{\w.]* | <.*> | <[A-Za-z_-]* | %(?:[sdr]\b|\(\w+\)|\w+%$).*            # a template's field
