@@ -1,23 +1,15 @@
 """Measure prompts for short generated text, and grade agent trajectories, inside pytest."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .checks.check import Check, Finding
-from .checks.context import LabelContext
-from .models.protocol import (
-    Model,
-    ModelUnavailable,
-    Reply,
-    Request,
-    RequestFailed,
-    Throttled,
-    TransientFailure,
-)
+from .checks.base import Check, Finding, LabelContext
+from .models.protocol import Model, ModelUnavailable, Reply, Request, RequestFailed, Throttled, TransientFailure
 from .support.errors import InputError
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api.running import run_sweep
+    from .api.sweep import run_sweep
 
 __all__ = [
     "Check",
@@ -36,10 +28,11 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # Every conftest with a hook imports this package, and most never need the engine.
-    if name == "run_sweep":
-        from .api.running import run_sweep
+_HEAVY = {"check_label": ".api.check", "grade_trace": ".api.trace", "run_sweep": ".api.sweep"}
 
-        return run_sweep
+
+def __getattr__(name: str) -> Any:
+    # Every conftest with a hook imports this package, and most never need these.
+    if name in _HEAVY:
+        return getattr(import_module(_HEAVY[name], __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pytest_activitylabels import InputError
-from pytest_activitylabels.analysis.statistics.classifier import Rating, kappa, precision, recall
+from pytest_activitylabels.analysis.statistics.agreement import Rating, kappa, precision, recall
 
 from .support.properties import given, st
 

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_activitylabels import InputError
 from pytest_activitylabels.corpus.loading import load_corpus
-from pytest_activitylabels.support.documents.yaml_reader import parse_yaml
+from pytest_activitylabels.support.yaml_files import parse_yaml
 
 TEMPLATE = "variants:\n  baseline: {instruction: Name it., template: '{{ user_input }}|{{ note }}'}\n"
 ROWS = [

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_activitylabels import Reply
 from pytest_activitylabels.analysis.assessment import Assessment
-from pytest_activitylabels.analysis.pairing import Row, pair
+from pytest_activitylabels.analysis.pairs import Row, pair
 from pytest_activitylabels.analysis.regression import find_regressions
 from pytest_activitylabels.records.record import ChainKey
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_activitylabels import InputError
-from pytest_activitylabels.checks.choosing import checks_of
+from pytest_activitylabels.checks.registry import checks_of
 from pytest_activitylabels.corpus.ablation import neighbours
 from pytest_activitylabels.corpus.loading import load_corpus
 

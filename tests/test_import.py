@@ -7,11 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytest_activitylabels.corpus.case_loading import load_cases
-from pytest_activitylabels.corpus.case_paths import case_paths
-from pytest_activitylabels.support.documents.yaml_reader import parse_yaml
-from pytest_activitylabels.support.documents.yaml_writer import yaml_text
+from pytest_activitylabels.corpus.case_files import case_paths, load_cases
 from pytest_activitylabels.support.secrets import masked
+from pytest_activitylabels.support.yaml_files import parse_yaml, yaml_text
 
 from .support.properties import given, st
 from .support.reference import reference_file

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from pytest_activitylabels import InputError, RequestFailed
-from pytest_activitylabels.checks.judging import judge_request, read_judgement
-from pytest_activitylabels.corpus.judges import Judge
+from pytest_activitylabels.checks.judge import judge_request, read_judgement
+from pytest_activitylabels.corpus.variants import Judge
 
 from .support.project import finish
 from .support.properties import given, st

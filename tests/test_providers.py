@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from pytest_activitylabels import Request
-from pytest_activitylabels.corpus.variants_file import VariantsFile
+from pytest_activitylabels.corpus.variants import VariantsFile
 from pytest_activitylabels.models.choice import choose_model, project_model
 from pytest_activitylabels.models.credentials import Credentials
 from pytest_activitylabels.models.prices import price_of

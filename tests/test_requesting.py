@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 import pytest
 
 from pytest_activitylabels import Reply, Request, RequestFailed, Throttled, TransientFailure
-from pytest_activitylabels.corpus.variants_file import Price
+from pytest_activitylabels.corpus.variants import Price
 from pytest_activitylabels.models.custom import FunctionModel
 from pytest_activitylabels.models.protocol import ModelUnavailable, OnlyThinking, Quota, Unreachable
-from pytest_activitylabels.sweep.budget import Account, Budget
-from pytest_activitylabels.sweep.cost import input_tokens
+from pytest_activitylabels.sweep.budget import Account, Budget, input_tokens
 from pytest_activitylabels.sweep.limiter import Limiter, Stopped
-from pytest_activitylabels.sweep.requester import Requester
+from pytest_activitylabels.sweep.sender import RequestSender
 
 from .support.server import Bucket
 from .support.virtual_time import run_in_virtual_time
@@ -60,7 +59,7 @@ def sweep(serve, chains=CHAINS * 3, *, first=64, most=256, timeout=30, max_cost=
     async def run():
         accounts = [Account(outcome.budget, price) for price in prices]
         requesters = [
-            Requester(FunctionModel(counted), Limiter(first, most), it, timeout, outcome.halts.append)
+            RequestSender(FunctionModel(counted), Limiter(first, most), it, timeout, outcome.halts.append)
             for it in accounts
         ]
         longest_first = list(enumerate(sorted(chains, reverse=True)))

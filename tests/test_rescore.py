@@ -5,8 +5,6 @@ import shutil
 
 import pytest
 
-from pytest_activitylabels.records.storage import load_run
-
 from .support.project import ROOT
 
 LIBRECHAT = {
@@ -43,23 +41,6 @@ def test_rescore_gives_the_live_report_and_alters_no_record(project, server, cli
     cli("rescore").expect(1, "baseline: len on 10 of 10 labels")
     assert [path.read_bytes() for path in project.record_files] == [stored]
     assert server.count == 20
-
-
-def test_an_edit_anywhere_in_a_record_ends_the_trust_in_its_flags(scripted):
-    path = scripted.corpus().sweep(samples=60).run.path
-    stored = path.read_bytes()
-    assert load_run(path).is_as_graded
-
-    for section, at, key, value in [
-        ("records", 0, "label", "Edited"),
-        ("records", -1, "label", "Edited"),
-        ("records", -1, "flags", ["punct"]),
-        ("prompts", -1, 1, "Edited"),
-    ]:
-        edited = json.loads(stored)
-        edited[section][at][key] = value
-        path.write_text(json.dumps(edited))
-        assert not load_run(path).is_as_graded
 
 
 def test_labels_are_judged_against_the_cases_that_they_were_written_for(project, server, cli):

@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 
 from pytest_activitylabels import InputError, ModelUnavailable, Reply, Request, RequestFailed
-from pytest_activitylabels.records.answers import request_hash
+from pytest_activitylabels.records.record import request_hash
 from pytest_activitylabels.records.storage import load_run
-from pytest_activitylabels.sweep import rounds
+from pytest_activitylabels.sweep import runner
 
 
 def fail_with(error):
@@ -170,8 +170,8 @@ def test_so_are_its_answers_as_a_judge(scripted, version, asked):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_while_the_run_is_stored_costs_neither_record_nor_report(scripted, monkeypatch, sent):
-    save_run = rounds.save_run
-    monkeypatch.setattr(rounds, "save_run", lambda *it: signal.raise_signal(sent) or save_run(*it))
+    save_run = runner.save_run
+    monkeypatch.setattr(runner, "save_run", lambda *it: signal.raise_signal(sent) or save_run(*it))
     with pytest.raises(KeyboardInterrupt):
         scripted.corpus(one=1).sweep()
     assert scripted.records[0]["label"] in scripted.read("results/latest.md")

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_activitylabels.corpus.cases import Case
 from pytest_activitylabels.importing.masking import mask_secrets
-from pytest_activitylabels.records.shown_secrets import protect_what_was_shown
+from pytest_activitylabels.records.run import protect_what_was_shown
 from pytest_activitylabels.reports.lines import Line
 from pytest_activitylabels.reports.rendering import html_environment, markdown_environment
 from pytest_activitylabels.support import secrets

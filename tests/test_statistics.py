@@ -14,10 +14,8 @@ from pytest_activitylabels.analysis.statistics import (
     share_interval,
 )
 from pytest_activitylabels.analysis.statistics.bootstrap import cluster_interval
-from pytest_activitylabels.analysis.statistics.family import Group, changes, rises
-from pytest_activitylabels.analysis.statistics.permutation import Shuffles
+from pytest_activitylabels.analysis.statistics.permutation import Group, Shuffles, Stratum, changes, rises
 from pytest_activitylabels.analysis.statistics.power import GateShape, detection_chance, samples_needed
-from pytest_activitylabels.analysis.statistics.strata import Stratum
 
 from .support.properties import given, st
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..corpus.variants import Variant
 from ..support.text import listed
-from .comparison import Comparison
+from .compare import Comparison
 
 
 @dataclass(frozen=True)

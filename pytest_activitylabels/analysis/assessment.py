@@ -1,29 +1,47 @@
-"""Everything that is concluded from a graded run. Every report is a view of this."""
+"""An assessment is everything that is concluded from a graded run. Every report is a view of it."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from ..checks.check import Check
+from ..checks.base import Check
 from ..corpus.thresholds import OPENER_COLLAPSE
-from ..corpus.variants_file import VariantsFile
-from ..records.production import PRODUCTION
-from ..records.run import Run
+from ..corpus.variants import VariantsFile
+from ..records.run import PRODUCTION, Run
 from ..support.text import listed
 from .ablation import Ablation, rank_sentences
-from .comparison import Comparison, Contrast, compare
-from .drift import earlier_entries, history_entry, history_table
-from .errors import error_verdicts
+from .baseline import earlier_entries, history_entry, history_table
+from .compare import Comparison, Contrast, Ranked, best_choice, cheapest_choice, compare, rank
 from .factors import factors
 from .gate import Gate
-from .instability import UnstableCase, unstable_cases
 from .matching import declared_name
-from .pairing import Row, pair
-from .ranking import Ranked, best_choice, cheapest_choice, rank
-from .rows import Measuring
-from .tallies import Tally, tally_of
+from .measures import Measuring, Tally, tally_of
+from .pairs import Row, pair
 from .thresholds import threshold_verdicts
-from .verdict import Verdict
+from .verdicts import Verdict, error_verdicts
+
+
+class UnstableCase(NamedTuple):
+    case: str
+    flags: list[str]
+    variants: list[str]
+
+
+def unstable_cases(variants: Mapping[str, list[Row]], gated: Collection[str]) -> list[UnstableCase]:
+    """The most unstable come first."""
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for variant, every in variants.items():
+        rows = [row for row in every if not (row.exempt or row.lost)]
+        samples = Counter([row.case for row in rows])
+        for (case, flag), count in Counter([(row.case, flag) for row in rows for flag in row.measures]).items():
+            if flag in gated and count < samples[case]:
+                found[case].append((flag, variant))
+    return [
+        UnstableCase(case, sorted({flag for flag, _ in seen}), list(dict.fromkeys(variant for _, variant in seen)))
+        for case, seen in sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))
+    ]
 
 
 @dataclass

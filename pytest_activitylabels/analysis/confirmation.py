@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ..records.record import Side
-from .pairing import Row
+from .pairs import Row
 from .screening import Suspect
 from .statistics.betting import anytime_p
 

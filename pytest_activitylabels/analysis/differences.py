@@ -33,7 +33,7 @@ def differences(old: Run, new: Run, counterparts: Mapping[str, str]) -> Iterator
             yield f"The model that answered differs: {' → '.join(map(listed, answered))}."
         if before.tool_version != after.tool_version:
             yield f"The tool's version differs: {before.tool_version} → {after.tool_version}."
-        if any(getattr(before, it) != getattr(after, it) for it in ("checks", "custom_checks", "checks_fingerprint")):
+        if any(getattr(before, it) != getattr(after, it) for it in ("checks", "custom_checks", "check_versions")):
             yield "The checks differ, so both sides were graded with today's."
     else:
         yield "A run has no manifest, so cases are matched by id alone, and checks that need the prompt are not gated."

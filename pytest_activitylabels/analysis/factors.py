@@ -4,7 +4,7 @@ import difflib
 import re
 from dataclasses import dataclass
 
-from ..corpus.sentences import split_sentences
+from ..corpus.instructions import split_sentences
 from ..corpus.variants import Variant
 from ..support.text import shortened
 

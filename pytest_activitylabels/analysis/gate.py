@@ -9,17 +9,16 @@ from ..records.record import Draw, Record
 from ..records.run import Run
 from ..support.text import counted, dollars, listed
 from . import gate_verdicts as say
-from .comparison import Comparison, Contrast, compare
+from .compare import Comparison, Contrast, compare
 from .confirmation import CONFIRM_ALPHA, Outcome
 from .differences import changes_since, differences
 from .matching import Match, declared_name, edited_cases, stored_counterparts
-from .pairing import Row
+from .measures import Measuring, Tally, dollars_a_sample, tally_of
+from .pairs import Row
 from .regression import Finding, find_regressions, too_little_compared
-from .rows import Measuring
 from .second_stage import SecondStage
 from .statistics import ALPHA
-from .tallies import Tally, dollars_a_sample, tally_of
-from .verdict import Verdict
+from .verdicts import Verdict
 from .worth import one_stage_worth, two_stage_worth
 
 

@@ -6,11 +6,11 @@ from ..corpus.thresholds import OPENER_COLLAPSE
 from ..support.text import counted, listed, p_value, percent
 from .confirmation import Inquiry
 from .matching import Match
-from .pairing import Pairs, Row, pair
+from .measures import shows
+from .pairs import Pairs, Row, pair
 from .regression import Finding
-from .rows import shows
 from .screening import ONE_CASE, Suspect
-from .verdict import Shown, Verdict
+from .verdicts import Shown, Verdict
 
 PROMOTE = "if the run is as it should be, make it the baseline with `activitylabels promote --force`"
 

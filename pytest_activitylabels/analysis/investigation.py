@@ -9,7 +9,7 @@ from functools import cached_property
 from ..records.record import Side
 from .confirmation import Inquiry, Slot, inquire, round_totals
 from .matching import Match
-from .pairing import Row
+from .pairs import Row
 from .screening import Suspect, screen
 
 _LEAST_PAIRS = 8

@@ -7,9 +7,8 @@ from functools import cached_property
 from ..corpus.thresholds import OPENER_COLLAPSE
 from ..corpus.variants import Variant
 from ..records.run import Run
-from .openers import Collapse
-from .pairing import Pairs, Row, pair
-from .rows import Measuring
+from .measures import Collapse, Measuring
+from .pairs import Pairs, Row, pair
 
 
 def declared_name(run: Run, arm: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..support.text import counted
-from .pairing import Pairs
+from .pairs import Pairs
 from .statistics import ALPHA, TestResult
-from .statistics.family import Group, rises
+from .statistics.permutation import Group, rises
 from .statistics.power import GateShape, detection_chance, smallest_rate_caught
 
 

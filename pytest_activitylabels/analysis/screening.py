@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from .pairing import Pairs
+from .pairs import Pairs
 from .statistics.power import steps_worth
 
 _CLEAR_Z = 3.0

@@ -9,7 +9,7 @@ from ..records.run import Run
 from .confirmation import Inquiry, Slot
 from .investigation import Investigation
 from .matching import Match
-from .rows import Measuring
+from .measures import Measuring
 
 
 class SecondStage:

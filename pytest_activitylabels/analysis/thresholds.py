@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..checks.check import Check, flag_name
+from ..checks.base import Check, flag_name
 from ..corpus.cases import Case
 from ..corpus.thresholds import OPENER_COLLAPSE, share_of
 from ..records.record import Record
 from ..support.text import counted, listed, percent, printable
-from .openers import commonest_opener
-from .pairing import Row
-from .rows import labels_of, shows
-from .verdict import Shown, Verdict
+from .measures import commonest_opener, labels_of, shows
+from .pairs import Row
+from .verdicts import Shown, Verdict
 
 Limits = Mapping[str, str | int]
 

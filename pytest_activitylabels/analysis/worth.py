@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..support.text import counted, percent
-from .advice import sample_advice
+from .compare import sample_advice
 from .confirmation import CONFIRM_ALPHA, STILL_PLAUSIBLE, round_totals
-from .pairing import Pairs
+from .pairs import Pairs
 from .regression import Finding
 from .screening import EVERYWHERE, ONE_CASE
 from .statistics.betting import STAKES

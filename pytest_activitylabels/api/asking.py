@@ -5,16 +5,15 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from ..checks.context import Ask
-from ..corpus.project_code import ProjectCode
-from ..corpus.variants_file import VariantsFile
-from ..records.answers import Answer
+from ..checks.base import Ask
+from ..corpus.project import ProjectCode
+from ..corpus.variants import VariantsFile
+from ..records.record import Answer
 from ..support.errors import InputError
 from ..support.text import counted, dollars
-from ..sweep.asking import Asker
 from ..sweep.journal import Journal
-from ..sweep.options import SweepOptions
-from ..sweep.services import Services
+from ..sweep.plan import SweepOptions
+from ..sweep.pool import AnswerBuyer, ModelPool
 
 T = TypeVar("T")
 
@@ -45,23 +44,23 @@ def with_models(
 
     A model is opened only when an answer is missing. Raises InputError if the asking had to stop.
     """
-    services = Services(SweepOptions(results, results, max_cost=max_cost), config, project)
+    pool = ModelPool(SweepOptions(results, results, max_cost=max_cost), config, project)
     journal = Journal.of_commands(results)
-    asker = Asker(services, journal, project, known)
+    buyer = AnswerBuyer(pool, journal, project, known)
 
     async def run() -> T:
         try:
-            return await work(asker.ask)
+            return await work(buyer.ask)
         finally:
-            await services.aclose()
+            await pool.aclose()
 
     try:
         result = asyncio.run(run())
     except Exception:
-        if not services.halt:
+        if not pool.halt:
             raise
     finally:
         journal.close(delete=False)
-    if services.halt:
-        raise InputError(f"{services.halt.message}; the answers so far are kept for the next try")
-    return result, Bought(asker.book.used, services.budget.spent)
+    if pool.halt:
+        raise InputError(f"{pool.halt.message}; the answers so far are kept for the next try")
+    return result, Bought(buyer.book.used, pool.budget.spent)

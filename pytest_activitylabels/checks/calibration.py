@@ -7,12 +7,12 @@ from pydantic import Field
 
 from ..corpus.fields import content_hash
 from ..corpus.loading import Corpus
-from ..corpus.variants_file import VariantsFile
+from ..corpus.variants import VariantsFile
 from ..records.record import Count
-from ..support.documents.json_reader import read_json
-from ..support.documents.validation import CamelCase, validate
+from ..support.documents import CamelCase, validate
+from ..support.json_files import read_json
 from ..support.text import counted
-from .check import Check
+from .base import Check
 
 Verdict = Literal["pass", "fail"]
 Coefficient = Annotated[float, Field(ge=-1, le=1)]

@@ -1,15 +1,19 @@
-"""The flags of form that need only the label."""
+"""These flags are about a label's form."""
 
 import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated
 
+import regex
 from pydantic import Field, model_validator
 
 from ..corpus.fields import FilledText, Strict
-import re
-import regex
-from .check import Check, Finding, Outcome
-from .context import LabelContext
-from .words import without_emoji
+from ..support.text import shortened
+from .base import Check, Finding, LabelContext, Outcome
+from .text import differ_by_negation, folded, tokens_of, whole_words, without_emoji, word_set
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}…]", regex.V1)
 _QUOTE = regex.compile(r"[\p{Quotation_Mark}`]", regex.V1)
@@ -99,3 +103,187 @@ class Multiline(Check):
 
     def __call__(self, context: LabelContext) -> Outcome:
         return len(context.label.splitlines()) > 1
+
+
+class Truncated(Check):
+    name, rule, needs = "truncated", "the reply was cut off at max_tokens", ("reply",)
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        return context.stop_reason == "truncated"
+
+
+class Refusal(Check):
+    name, rule, needs, aspect = "refusal", "the model refused", ("reply",), "meaning"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        return context.stop_reason == "refusal"
+
+
+class Empty(Check):
+    name, rule, aspect = "empty", "the reply held no text", "meaning"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        return not context.words and context.stop_reason != "refusal"
+
+
+class Unparsed(Check):
+    name, rule, needs, aspect = "unparsed", "the variant's `parse` could not read the reply", ("reply",), "meaning"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        return Finding(context.parse_error) if context.parse_error else None
+
+
+_SHORTEST_TOOL_NAME = 4
+# A server's name comes before the tool's, or after it in LibreChat.
+_SERVER = re.compile(r"^.*(?:__|[.:/])|_mcp_.*$")
+
+
+class ToolEcho(Check):
+    name, rule = "tool-echo", "names a tool of its step"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        text = folded(context.label)
+        for tool, clue in _clues(context.tools):
+            if clue in text and _tool_pattern(tool).search(text):
+                return Finding(f"names the tool {tool}", tool)
+        return None
+
+
+def _names(tool: str) -> list[str]:
+    return [name for name in (folded(tool), _SERVER.sub("", folded(tool))) if len(name) >= _SHORTEST_TOOL_NAME]
+
+
+@lru_cache(maxsize=2**14)
+def _clues(tools: tuple[str, ...]) -> list[tuple[str, str]]:
+    """For each tool, a piece that any echo of it holds. Most labels are cleared by that alone."""
+    return [(tool, max(names[-1].split("_"), key=len)) for tool in tools if (names := _names(tool))]
+
+
+@lru_cache(maxsize=2**12)
+def _tool_pattern(tool: str) -> "Pattern[str]":
+    return whole_words("|".join(r"[_\s]+".join(map(re.escape, filter(None, name.split("_")))) for name in _names(tool)))
+
+
+_PAYLOAD = re.compile(r"[\d/.]")
+
+
+class Restate(Check):
+    name = "restate"
+    settings_key, settings_type = "overlap", Annotated[float, Field(ge=0, lt=1)]
+
+    def __init__(self, settings: float | None = None) -> None:
+        self._threshold = 0.5 if settings is None else settings
+        self.rule = f"overlaps an earlier label by more than {self._threshold:g}, with no new number or path"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        if not context.previous or context.stop_reason == "refusal":
+            return None
+        name, finding = _closest(context.label, context.previous, self._threshold)
+        return finding if name == self.name else None
+
+
+class Template(Restate):
+    name = "template"
+
+    def __init__(self, settings: float | None = None) -> None:
+        super().__init__(settings)
+        self.rule = "repeats an earlier label's wording around a new number or path"
+
+
+@lru_cache(maxsize=1)  # Both checks ask, one after the other.
+def _closest(label: str, previous: tuple[str, ...], threshold: float) -> tuple[str, Finding | None]:
+    """The flag that the label earns from the earlier one that it overlaps most."""
+    tokens = tokens_of(label)
+    highest, name, finding = threshold, "", None
+    for other in previous:
+        theirs = tokens_of(other)
+        shared = len(tokens & theirs)
+        union = len(tokens) + len(theirs) - shared
+        if not shared or shared / union <= highest:
+            continue
+        has_news = _PAYLOAD.search(" ".join(tokens ^ theirs))
+        if has_news or label == other or not differ_by_negation(label, other):
+            hundredths = (200 * shared + union) // (2 * union)
+            highest, name = shared / union, "template" if has_news else "restate"
+            finding = Finding(f"shares most of its words with the earlier “{other}”", f"{hundredths / 100:.2f}")
+    return name, finding
+
+
+_START = r"^(?:[^\w\n]|_)*"
+_NAMES = r"title|label|header|heading|headline|summary|status line|caption|subject line"
+_CUES = (
+    rf"{_NAMES}|status|answer|output|response|reply|result|intent|reasoning|thinking|assistant|user|good|bad|example"
+    r"|note|topic|activity|tool calls|previous headers"
+    r"|título|titre|titel|titolo|tytuł|заголовок|название|标题|標題|タイトル|제목"
+)
+_BEFORE_A_CUE = r"action|activity|chat|conversation|final|new|proposed|session|short|step|suggested|the|thread"
+_KINDS = {
+    "is wrapped in JSON": [r"""^(?:```\w*\s*)?(?:\{\s*["']?\w+["']?\s*:|\[\s*["{])"""],
+    "holds a tag": [r"</[a-z][\w:-]*>|<\w+ ?/>|<\|\w+\|>|\[/?inst\]", r"^<[a-z][\w:-]*>(?!.* (?:tag|element))"],
+    "has a cue": [
+        rf"{_START}(?:(?:{_BEFORE_A_CUE}) )?(?:{_CUES})"
+        r"(?: in this run)?(?: \([^()\n]*\))?[*_\"]*(?: ?[:：=]|\])"
+    ],
+    "has a preamble": [
+        rf"{_START}(?:sure|certainly|of course|okay|ok|alright|absolutely|got it|understood)[,.!:]",
+        rf"{_START}here(?:'s| is| are)\b[^\n:]{{0,60}}(?::|\b(?:{_NAMES}))",
+        rf"{_START}(?:a|the|my|this) (?:[\w-]+ ){{0,2}}(?:{_NAMES})(?: for [\w ]{{1,30}}?)? (?:is:|\w+(?:ld|ht) be)",
+        rf"{_START}based on (?:the|this|your) [\w ]{{1,30}}[,:]",
+    ],
+    "copies a tool call": [r"\b\w+\(\{\""],
+    "is a list item": [r"\A(?:[-•]|\d\d?[.)]) \S+"],
+    "remarks on itself": [r"\(\d+ words\)"],
+    "apologises": [
+        rf"{_START}(?:sorry(?:[,.!]| about| for| but)|apologies\b|unfortunately,)",
+        r"\b(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|my apologies)\b",
+    ],
+    "refuses": [
+        r"\b(?:i (?:cannot|can't|can not|won't|will not|(?:do not|don't) (?:have|see))|as an ai)\b",
+        r"\b(?:i'm|i am) (?:unable|not able)\b",
+        rf"\b(?:unable to|cannot|can't) (?:generate|create|write|provide) an? (?:{_NAMES})\b",
+        r"\b(?:no \w+(?: \w+)?|nothing) to summari[sz]e",
+    ],
+    "talks to the user": [
+        rf"{_START}(?:hello|hi|hey)(?: there)?[,.!]",
+        r"\b(?:let me know|would you like|do you (?:want|need)|want me to|shall i|feel free to)\b",
+        r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:happy to|glad to|i can) (?:help|assist))\b",
+        r"\b(?:please|could you|can you) (?:provide|share|clarify|specify)\b",
+        r"\b(?:(?:great|good) question|you're welcome|hope (?:this|that) helps|thanks? (?:you )?for (?:your|asking))\b",
+    ],
+}
+# Every match holds one of these marks or words, and most labels are cleared by that alone.
+_MARKS = re.compile(r"[:：=<\[(),.!?]|^[-•]")
+_CLUES = word_set("""
+    ai apologies assist be can't cannot free help helps here here's i i'm me please question sorry summarise summarize
+    thank thanks unable you you're
+""")
+_ASKS_FOR_EMOJI = re.compile(r"(?:^|[.\n])(?:(?!\b(?:no|not|never|without|avoid|\w+n't)\b)[^.\n])*emoji", re.IGNORECASE)
+
+
+class Meta(Check):
+    name, rule, aspect = "meta", "is not just a label", "meaning"
+
+    def __call__(self, context: LabelContext) -> Outcome:
+        label = context.label.replace("’", "'")
+        if _MARKS.search(label) or not _CLUES.isdisjoint(label.lower().split()):
+            for kind, pattern in _patterns().items():
+                if (found := pattern.search(label)) and not _is_quoted(kind, found[0], context):
+                    return Finding(f"{kind}: “{shortened(found[0].strip(), 60)}”")
+        if without_emoji(label) != label and not _wants_emoji(context.instruction or ""):
+            return Finding("holds an emoji")
+        return None
+
+
+def _is_quoted(kind: str, words: str, context: LabelContext) -> bool:
+    """A title may well take "I can't" or a tag from the text that it is about."""
+    return kind in ("holds a tag", "refuses") and words in (context.prompt or "")
+
+
+@lru_cache(maxsize=1)
+def _patterns() -> dict[str, re.Pattern[str]]:
+    return {kind: re.compile("|".join(ways), re.IGNORECASE | re.MULTILINE) for kind, ways in _KINDS.items()}
+
+
+@lru_cache(maxsize=256)
+def _wants_emoji(instruction: str) -> bool:
+    return _ASKS_FOR_EMOJI.search(instruction) is not None

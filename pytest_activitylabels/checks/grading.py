@@ -1,20 +1,179 @@
-"""Grading a chain's records. A live run, a rescore and a comparison all come through here."""
+"""The grader gives records their flags. A live run, a rescore and a comparison all come through it."""
 
 import asyncio
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING, Any, cast
 
-from ..corpus.cases import Case
+from ..corpus.cases import Case, Step
+from ..corpus.prompt import example_turns_in, prompt_text
 from ..corpus.variants import Variant
-from ..models.protocol import RequestFailed
-from ..records.record import Record
+from ..models.protocol import Request, RequestFailed
+from ..records.record import Answer, Record, request_hash
 from ..records.run import Run
+from ..support.runtime import Workers, result_or_error
 from ..support.secrets import redact
-from .check import Check, Finding
-from .context import Ask
-from .labels import Label, labels_in, labels_of
-from .runners import InThreads, OnTheLoop, Outcomes
+from .base import Ask, Check, Finding, LabelContext, Usable, flag_name
+
+if TYPE_CHECKING:
+    from ..records.run import Run
+
+Label = tuple[Record, LabelContext]
+
+
+def labels_of(chain: Sequence[Record], variant: Variant | None, case: Case | None, ask: Ask) -> Iterator[Label]:
+    """`variant` and `case` are None for results stored without a manifest."""
+    previous: tuple[str, ...] = ()
+    instruction, declared = (variant.instruction, variant.example_turns) if variant else (None, ())
+    for record in chain:
+        if (label := record.label) is not None:
+            step = case.steps_by_id.get(record.step_id) if case else None
+            prompt = None if record.prompt is None else prompt_text(record.prompt)
+            examples = declared + example_turns_in(record.prompt, step, previous)
+            reply = record.stop_reason, record.parse_error
+            yield (
+                record,
+                LabelContext(label, previous, _tools(record, step), prompt, step, instruction, examples, *reply, ask),
+            )
+            if record.enters_history:
+                previous += (label,)
+
+
+def labels_in(run: "Run", ask: Ask) -> Iterator[Label]:
+    """Each with the prompt that was sent. The gate's draws are among them, each with its own variant."""
+    for chain, variant in run.gradable_chains():
+        yield from labels_of(chain, variant, run.cases.get(chain[0].case_id), ask)
+
+
+def _tools(record: Record, step: Step | None) -> tuple[str, ...]:
+    """Without its step, all that is known of a label's tools is the one that it was found to echo."""
+    if step:
+        return step.tools
+    return tuple(flag.partition(":")[2] for flag in record.flags or () if flag_name(flag) == "tool-echo")
+
+
+Outcomes = dict[int, object]
+"""By the label's position."""
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+class OnTheLoop:
+    """For a built-in check that waits for nothing but `ask`, which has limits and deadlines of its own."""
+
+    def __init__(self, check: Check) -> None:
+        self.check = check
+
+    async def run(self, contexts: Sequence[LabelContext], outcomes: Outcomes) -> None:
+        async def call(position: int, context: LabelContext) -> None:
+            try:
+                outcomes[position] = await cast(Awaitable[object], self.check(context))
+            except Exception as error:
+                outcomes[position] = error
+
+        await asyncio.gather(*(call(*it) for it in enumerate(contexts)))
+
+
+@dataclass(slots=True, eq=False)
+class _Call:
+    """The clock of one call, which stands still while the check waits for a model."""
+
+    context: LabelContext
+    loop: asyncio.AbstractEventLoop
+    give_up: Callable[[RequestFailed], None]
+    _used: float = 0
+    _since: float = field(default_factory=time.monotonic)
+    _asking: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return self._used + (0 if self._asking else time.monotonic() - self._since)
+
+    async def ask(self, *question: Any, **named: Any) -> str:
+        """From the check's thread to the run's loop, which alone touches the clock."""
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._ask(*question, **named), self.loop))
+
+    async def _ask(self, *question: Any, **named: Any) -> str:
+        self._used = self.seconds
+        self._asking += 1
+        try:
+            return await self.context.ask(*question, **named)
+        finally:
+            self._asking -= 1
+            self._since = time.monotonic()
+
+
+class InThreads:
+    """A call past its deadline is an error, and keeps its thread. When all threads are held so, no label waits."""
+
+    def __init__(self, check: Check, at_once: int) -> None:
+        self.check, self._at_once = check, at_once
+        self._workers = Workers(at_once)
+        self._running: set[_Call] = set()
+
+    async def run(self, contexts: Sequence[LabelContext], outcomes: Outcomes) -> None:
+        loop, done, abandoned = asyncio.get_running_loop(), asyncio.Event(), threading.Event()
+
+        def settle(position: int, outcome: object) -> None:
+            outcomes.setdefault(position, outcome)
+            # The loop is woken once for all the labels: a wake-up costs far more than a simple check does.
+            if len(outcomes) == len(contexts):
+                with suppress(RuntimeError):  # The loop has closed.
+                    loop.call_soon_threadsafe(done.set)
+
+        def work(position: int) -> None:
+            if not abandoned.is_set():
+                call = _Call(contexts[position], loop, partial(settle, position))
+                self._running.add(call)
+                outcome = result_or_error(self.check, replace(call.context, ask=call.ask))
+                self._running.remove(call)
+                settle(position, self._lateness(call) or outcome)
+
+        self._workers.add([partial(work, position) for position in range(len(contexts))])
+        try:
+            while self._give_up_on_late_calls() < self._at_once and len(outcomes) < len(contexts):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), _SECONDS_BETWEEN_LOOKS)
+        finally:
+            abandoned.set()
+        for position in range(len(contexts)) if len(outcomes) < len(contexts) else ():
+            outcomes.setdefault(position, RequestFailed("it still hangs on other labels"))
+
+    def _give_up_on_late_calls(self) -> int:
+        """How many there are."""
+        late = [(call, lateness) for call in self._running.copy() if (lateness := self._lateness(call))]
+        for call, lateness in late:
+            call.give_up(lateness)
+        return len(late)
+
+    def _lateness(self, call: _Call) -> RequestFailed | None:
+        deadline = self.check.deadline
+        return RequestFailed(f"it took over {deadline:g} s") if deadline and call.seconds > deadline else None
+
+
+class AnswerBook:
+    def __init__(self, known: Iterable[Answer]) -> None:
+        self.used: dict[str, Answer] = {}
+        """Those that a check has asked for, which are the ones to store."""
+        self._known = {answer.request_hash: answer for answer in known}
+
+    def find(self, asked: str, usable: Usable | None = None) -> str | None:
+        if asked not in self.used and (known := self._known.get(asked)) and (not usable or usable(known.text)):
+            self.used[asked] = replace(known, reused=True)
+        return self.used[asked].text if asked in self.used else None
+
+    async def ask(self, model: str, request: Request, usable: Usable | None = None) -> str:
+        """Without spending anything, so an answer of no use is not bought again."""
+        if (text := self.find(request_hash(model, request))) is None:
+            raise RequestFailed(f"none from {model} is stored; `activitylabels rescore --ask` asks for it")
+        return text
+
 
 # Enough to keep a judge's limiter full, without a task for every label of a large run.
 _LABELS_IN_A_BATCH = 256
@@ -53,7 +212,7 @@ class Grader:
     async def grade_labels(self, labels: Sequence[Label]) -> None:
         """Set each record's flags."""
         for record, context in labels:
-            record.flags, record.reasons, record.check_error = [], None, None
+            record.flags, record.kinds, record.reasons, record.check_error = [], (), None, None
             words = context.words
             record.word_count, record.first_word = len(words), words[0] if words else ""
             for check in self._instant:
@@ -78,7 +237,8 @@ def _note(record: Record, check: Check, outcome: object) -> None:
     match outcome:
         case None | False | str(""):
             return
-        case Finding(str(reason), str(detail)):
+        case Finding(str(reason), str(detail), kinds):
+            record.kinds += tuple(f"{check.name}:{kind}" for kind in kinds)
             record.flags = [*(record.flags or ()), f"{check.name}:{detail}" if detail else check.name]
             record.reasons = (record.reasons or {}) | {check.name: reason}
         case True | str():

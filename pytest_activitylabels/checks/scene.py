@@ -7,14 +7,10 @@ from typing import NamedTuple
 
 from ..corpus.cases import Step
 from ..corpus.prompt import HISTORY_HEADING
-import re
-import regex
+from ..support.failures import failure_in
 from ..support.secrets import Secret, secrets_in, strings_in
-from .check import Check, Finding, Outcome
-from .context import LabelContext
-from .failures import failure_in
-from .topics import generic_words_of, topics_of
-from .words import word_set
+from .base import Check, Finding, LabelContext, Outcome
+from .text import generic_words_of, topics_of, word_set
 
 # The standard prompt's headings, and the names of arguments that all kinds of tool have.
 _FRAMING = re.compile(

@@ -15,6 +15,8 @@ from ..version import __version__
 COMMANDS = {
     "init": ("init", "write a working corpus into this project"),
     "import": ("import_traces", "turn a trace export or a transcript into cases"),
+    "grade": ("grade", "grade the labels that production wrote, and pin the worst as cases"),
+    "optimize": ("optimize", "search for a better prompt, and confirm it on held-out cases"),
     "rescore": ("rescore", "grade stored labels with today's checks and thresholds"),
     "promote": ("promote", "save a run as the baseline file to commit"),
     "history": ("history", "show each flag, cost and latency over the promoted baselines"),

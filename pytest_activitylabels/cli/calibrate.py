@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..api.asking import with_models
-from ..api.calibrating import calibration_from, grade_marked
-from ..api.current_checks import CurrentChecks
+from ..api.calibrate import calibration_from, grade_marked
+from ..api.rescore import CurrentChecks
+from ..checks.base import Check
 from ..checks.calibration import Calibration, calibration_path
-from ..checks.check import Check
-from ..checks.regrading import take_todays_expectations
+from ..records.run import take_todays_expectations
 from ..reports.lines import Line, print_lines
-from ..review.marked_labels import MarkedLabel, from_review, from_spreadsheet
-from ..review.marks import Marks, read_marks
-from ..support.documents.json_writer import json_text
+from ..review.marks import MarkedLabel, Marks, from_review, from_spreadsheet, read_marks
 from ..support.errors import InputError, did_you_mean
 from ..support.files import open_text, write_atomically
+from ..support.json_files import json_text
 from ..support.text import counted
 from .common import add_corpus, add_max_cost, add_results, corpus_folder, results_folder
 

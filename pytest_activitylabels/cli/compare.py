@@ -4,9 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..analysis.assessment import Assessment
-from ..api.current_checks import CurrentChecks
+from ..api.rescore import CurrentChecks
 from ..records.storage import load_run
 from ..reports.lines import Line, print_lines, verdict_lines
+from ..reports.markdown import render_gate
 from ..reports.terminal import comparison_lines, gate_lines
 from ..support.files import refuse_to_overwrite, write_atomically
 from .common import add_corpus, corpus_folder
@@ -37,7 +38,5 @@ def run(arguments: Namespace) -> int:
     )
     verdicts = [*assessment.errors, *gate.verdicts]
     if arguments.markdown:
-        from ..reports.markdown import render_gate
-
         write_atomically(arguments.markdown, render_gate(gate, verdicts))
     return 0 if all(verdict.passed for verdict in verdicts) else 1

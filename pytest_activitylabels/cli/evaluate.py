@@ -4,19 +4,19 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..api.agent_runs import AgentRuns, Source
+from ..api.agents import AgentRuns, Source
 from ..corpus.project import find_project
 from ..reports.lines import Line, print_lines, verdict_lines
 from ..reports.trajectories import evaluation_lines, evaluation_markdown
-from ..support.documents.json_writer import json_text
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
+from ..support.json_files import json_text
 from ..trajectories.files import evaluation_json
 from ..trajectories.publishing import aggregate_summary
 from . import common
 
 if TYPE_CHECKING:
-    from ..corpus.project_code import ProjectCode
+    from ..corpus.project import ProjectCode
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -60,6 +60,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _project_code() -> "ProjectCode":
-    from ..corpus.project_code import load_project_code
+    from ..corpus.project import load_project_code
 
     return load_project_code(find_project().corpus)

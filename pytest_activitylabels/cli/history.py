@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis.drift import history_table
+from ..analysis.baseline import history_table
 from ..records.storage import load_run
 from ..reports.lines import Line, aligned, print_lines
 from ..support.errors import InputError

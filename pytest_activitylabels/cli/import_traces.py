@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..corpus.project_code import load_project_code
+from ..corpus.project import load_project_code
 from ..importing.case_files import CaseFile, case_files, check_case_id
 from ..importing.chains import Chain, Piece, chains_in, spool_steps
 from ..importing.entry import Notes
@@ -102,7 +102,7 @@ def _cost(staged: Spool[CaseFile], lengths: list[int], corpus: Path) -> str:
         return (
             f"note: {corpus} has no variants.yaml yet, so a sweep has no cost to tell; `activitylabels init` writes one"
         )
-    from ..api.estimating import estimate
+    from ..api.estimate import estimate
 
     costed, times = _part_to_cost(lengths)
     cases = (file.read() for position, [file] in enumerate(staged) if position in costed)

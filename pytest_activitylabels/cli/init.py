@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..corpus.case_paths import case_paths
+from ..corpus.case_files import case_paths
 from ..corpus.project import find_project
 from ..reports.lines import Line, print_lines
 from ..support.files import read_text, write_atomically

@@ -4,11 +4,14 @@ from typing import Any
 
 from pydantic import Field, TypeAdapter, create_model
 
-from ..checks.choosing import settings_types
-from ..checks.registry import BUILT_IN_CHECKS
+from ..checks.calibration import Calibration
+from ..checks.registry import BUILT_IN_CHECKS, settings_types
 from ..corpus.cases import Case
-from ..corpus.variants_file import VariantsFile
-from ..support.documents.json_writer import json_text
+from ..corpus.variants import VariantsFile
+from ..records.storage import RecordFile
+from ..review.votes import MarksFile, VotesFile
+from ..support.json_files import json_text
+from ..trajectories.schemas import FORMATS
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -22,10 +25,6 @@ def corpus_schemas() -> dict[str, str]:
 
 
 def all_schemas() -> dict[str, str]:
-    from ..checks.calibration import Calibration
-    from ..records.record_file import RecordFile
-    from ..review.votes import MarksFile, VotesFile
-    from ..trajectories.schemas import FORMATS
 
     formats = {"record": RecordFile, "votes": VotesFile, "marks": MarksFile, "calibration": Calibration}
     return corpus_schemas() | _files(formats | FORMATS)

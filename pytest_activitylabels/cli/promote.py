@@ -4,9 +4,9 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..analysis.baseline import Promotion, first_history
 from ..analysis.matching import declared_name
-from ..analysis.promotion import Promotion, first_history
-from ..api.current_checks import CurrentChecks
+from ..api.rescore import CurrentChecks
 from ..records.run import Run
 from ..records.storage import load_run, newest_run, save_run
 from ..reports.lines import Line, print_lines

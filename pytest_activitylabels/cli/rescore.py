@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..analysis.assessment import Assessment
-from ..api.current_checks import CurrentChecks
-from ..records.production import PRODUCTION, production_records
-from ..records.run import Run
+from ..api.asking import with_models
+from ..api.rescore import CurrentChecks
+from ..records.run import PRODUCTION, Run, production_records
 from ..records.storage import load_run, newest_run, save_run, time_as_name
 from ..reports.lines import Line, print_lines
 from ..reports.terminal import summary
 from ..reports.writing import write_reports
 from ..support.errors import InputError
-from ..sweep.selection import choose_control
+from ..sweep.plan import choose_control
 from .common import add_corpus, add_max_cost, add_stored_run, corpus_folder, results_folder
 
 
@@ -58,7 +58,6 @@ def _grade_asking(
     today: CurrentChecks, stored: Run, against: Run | None, results: Path, max_cost: float | None
 ) -> list[Line]:
     """The answers go into a new record, since a stored one is never altered."""
-    from ..api.asking import with_models
 
     known = {asked: answer for it in (against, stored) if it for asked, answer in it.answers.items()}
     _, bought = with_models(

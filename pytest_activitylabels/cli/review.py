@@ -9,9 +9,9 @@ from ..reports.lines import Line, print_lines
 from ..reports.rendering import html_environment
 from ..review.ballot import draw_labels, draw_pairs
 from ..review.votes import MarkingKey, ReviewKey, key_path, keys_folder
-from ..support.documents.json_writer import json_text
 from ..support.errors import InputError, did_you_mean
 from ..support.files import refuse_to_overwrite, write_atomically
+from ..support.json_files import json_text
 from ..support.text import counted, listed
 from .common import add_corpus, add_stored_run, corpus_folder, results_folder
 
@@ -77,7 +77,7 @@ def _variants(stored: Run, typed: str | None) -> list[str]:
 
 
 def _question(arguments: Namespace, stored: Run) -> str:
-    from ..api.current_checks import CurrentChecks
+    from ..api.rescore import CurrentChecks
 
     today = CurrentChecks(corpus_folder(arguments), [stored], must_exist=bool(arguments.corpus))
     if arguments.flag not in today.checks:

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..reports.lines import Line, print_lines
-from ..review.outcome import LOSS, TIE, WIN, ReviewOutcome, review_outcome
-from ..review.reading import read_review
-from ..review.votes import ReviewKey, VotesFile
+from ..review.votes import LOSS, TIE, WIN, ReviewKey, ReviewOutcome, VotesFile, read_review, review_outcome
 from ..support.text import counted, percent
 from .common import add_results, results_folder
 

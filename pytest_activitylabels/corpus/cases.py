@@ -6,8 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-import re
-import regex
 from .fields import FilledText, Name, Strict, Text, content_hash, empty_list
 from .thresholds import Thresholds
 

@@ -5,19 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..support.documents.document import Document, Location, raise_problems
-from ..support.documents.validation import validate
-from ..support.documents.yaml_reader import parse_yaml
+from ..support.documents import Document, Location, raise_problems, validate
 from ..support.errors import InputError, did_you_mean
 from ..support.files import MAX_CORPUS_FILE_BYTES, read_text
-from .case_loading import load_cases
+from ..support.yaml_files import parse_yaml
+from .case_files import load_cases
 from .cases import Case
-from .model_names import near_miss
-from .project_code import python_value
-from .sentences import assemble, drift, split_sentences
-from .sources import read_source
-from .variants import RequestSettings, Variant
-from .variants_file import TemplateFile, VariantsFile
+from .instructions import assemble, drift, read_source, split_sentences
+from .project import python_value
+from .variants import RequestSettings, TemplateFile, Variant, VariantsFile, near_miss
 
 
 class Corpus(NamedTuple):

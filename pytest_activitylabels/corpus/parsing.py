@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..support.errors import InputError
-import re
-import regex
-from .project_code import call_project
+from .project import call_project
 from .variants import Parse
 
 _OUTER_QUOTES = re.compile(r"""\A["']|["']\Z""")

@@ -9,7 +9,7 @@ from ..support.errors import InputError
 from ..support.javascript import clip, collapse_white_space, length, ordered_keys, stringify
 from ..support.secrets import strings_in
 from .cases import Call, Step
-from .project_code import call_project
+from .project import call_project
 from .templates import render_template
 from .variants import Variant
 

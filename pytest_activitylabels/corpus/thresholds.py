@@ -1,10 +1,13 @@
 """A limit on a flag, as typed: `20%` of the labels, `2` in each sample, or `0` for never."""
 
 import re
+from collections.abc import Mapping
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import PlainValidator, WithJsonSchema
+from pydantic import Field, PlainValidator, WithJsonSchema
+
+from .fields import Strict
 
 OPENER_COLLAPSE = "opener-collapse"
 VARIANT_MEASURES = (OPENER_COLLAPSE,)
@@ -56,3 +59,40 @@ def _check_share(share: Any) -> str:
 
 
 Share = Annotated[str, PlainValidator(_check_share), WithJsonSchema({"type": "string", "pattern": _SHARE})]
+
+
+class Budget(NamedTuple):
+    """A limit on cost or latency: an amount, or how far it may rise from the side that the run is gated against."""
+
+    amount: float
+    """Dollars for 1,000 labels, milliseconds, or a share for `percent`."""
+    kind: Literal["absolute", "rise", "percent"]
+
+
+def read_budget(typed: object, units: Mapping[str, float], example: str) -> Budget:
+    found = re.fullmatch(r"(\+?)(\$?)([0-9]+(?:\.[0-9]+)?) ?(%|[a-z]*)", str(typed))
+    if found and found[4] == "%" and found[1] and not found[2]:
+        return Budget(float(found[3]) / 100, "percent")
+    if found and (unit := found[2] + found[4]) in units:
+        return Budget(float(found[3]) * units[unit], "rise" if found[1] else "absolute")
+    raise ValueError(f"must be a rise, as in +25%, or an amount, as in {example} (found {typed!r})")
+
+
+def cost_budget(typed: object) -> Budget:
+    return read_budget(typed, {"$": 1}, "$0.50 for 1,000 labels")
+
+
+def latency_budget(typed: object) -> Budget:
+    return read_budget(typed, {"ms": 1, "s": 1000}, "800ms")
+
+
+class Budgets(Strict):
+    cost: Annotated[Budget, PlainValidator(cost_budget, json_schema_input_type=str)] | None = Field(
+        None, description="For 1,000 labels, as in $0.50, or a rise, as in +25%."
+    )
+    p50: Annotated[Budget, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
+        None, description="The median latency, as in 400ms, or a rise, as in +25%."
+    )
+    p95: Annotated[Budget, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
+        None, description="The 95th percentile of latency, as in 800ms, or a rise, as in +25%."
+    )

@@ -10,8 +10,8 @@ from statistics import multimode
 from typing import NamedTuple
 
 from ..corpus.fields import content_hash, normal_name
-from ..corpus.judges import Judge
-from ..support.documents.document import raise_problems
+from ..corpus.variants import Judge
+from ..support.documents import raise_problems
 from ..support.errors import InputError
 from ..support.secrets import masked, protect_shown, redact
 from ..support.text import counted, listed

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..corpus.case_loading import CASE_SCHEMA, case_from
+from ..corpus.case_files import CASE_SCHEMA, case_from
 from ..corpus.cases import MAX_STEPS, Case
 from ..corpus.fields import normal_name
-from ..support.documents.document import field_path
-from ..support.documents.yaml_reader import parse_yaml
-from ..support.documents.yaml_writer import yaml_text
+from ..support.documents import field_path
 from ..support.errors import InputError
 from ..support.files import MAX_CORPUS_FILE_BYTES, MEGABYTE
 from ..support.secrets import masked
+from ..support.yaml_files import parse_yaml, yaml_text
 from .chains import Chain
 from .masking import Finding, mask_together
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..support.documents.document import Document, Location
+from ..support.documents import Document, Location
 from ..support.errors import InputError
 from ..support.text import counted
 from .values import decoded, shape

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..corpus.project_code import call_project
-from ..support.documents.csv_reader import CSV_SUFFIXES, read_csv
-from ..support.documents.document import Document, raise_problems
-from ..support.documents.json_reader import is_json_lines, json_value, read_json, read_json_lines
+from ..corpus.project import call_project
+from ..support.csv_files import CSV_SUFFIXES, read_csv
+from ..support.documents import Document, raise_problems
 from ..support.errors import InputError
 from ..support.files import open_text, unpacked_name
+from ..support.json_files import is_json_lines, json_value, read_json, read_json_lines
 from .entry import Entry
 
 Hook = Callable[[Path], Iterable[Any] | None]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..support.documents.document import Location
-from ..support.secrets import masked, secrets_in, strings_in
-from ..support.secrets.known import KnownSecrets
-from ..support.secrets.names import is_secret_field
+from ..support.documents import Location
+from ..support.secret_patterns import is_secret_field
+from ..support.secrets import KnownSecrets, masked, secrets_in, strings_in
 
 Finding = tuple[Location, str]
 """A secret's place and its kind."""

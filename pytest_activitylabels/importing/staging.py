@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..corpus.case_loading import case_documents, case_from
-from ..corpus.case_paths import case_paths
-from ..support.documents.document import raise_problems
+from ..corpus.case_files import case_documents, case_from, case_paths
+from ..support.documents import raise_problems
 from ..support.errors import InputError
 from ..support.text import listed
 from .case_files import CaseFile

@@ -8,7 +8,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from ..support.documents.json_reader import json_value
+from ..support.json_files import json_value
 from ..support.text import listed, shortened
 
 _JSON_START = re.compile(r'\s*(?:[\[{"]|null\s*$)')

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 
-from ..support.threads import call_off_the_loop
+from ..support.runtime import call_off_the_loop
 from .protocol import Reply, Request, RequestFailed
 
 ModelFunction = Callable[[Request], str | Reply | Awaitable[str | Reply]]

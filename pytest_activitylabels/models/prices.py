@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..corpus.variants_file import Price, VariantsFile
+from ..corpus.variants import Price, VariantsFile
 from .choice import provider_of
 
 

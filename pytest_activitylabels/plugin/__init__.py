@@ -6,12 +6,22 @@ from pathlib import Path
 
 import pytest
 
-from ..support.collector import collector_paused
 from ..support.errors import InputError
+from ..support.runtime import collector_paused
 from . import hookspecs
 from .garbage import FewerCollections
-from .options import add_options, add_short_spellings, given_options, short_value, without_short_options
-from .paths import corpus_folder, joined_path_options, path_arguments, shifts_rootdir, usage_errors
+from .options import (
+    add_options,
+    add_short_spellings,
+    corpus_folder,
+    given_options,
+    joined_path_options,
+    path_arguments,
+    shifts_rootdir,
+    short_value,
+    usage_errors,
+    without_short_options,
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -67,7 +77,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     cases = corpus_folder(config, config.option.activitylabels_corpus) / "cases"
     with usage_errors(config), collector_paused():
         if config.option.activitylabels_trajectories:
-            from .trajectories import start_trajectories
+            from .agents import start_trajectories
 
             start_trajectories(config)
         elif hasattr(config, "workerinput"):
@@ -75,7 +85,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
             start_worker(config)
         elif _reaches(path_arguments(config), cases):
-            from .controller import Controller
+            from .sweep import Controller
 
             config.pluginmanager.register(Controller(config), "activitylabels-controller")
         elif given := given_options(config):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from ..support.collector import collector_slowed
-from .collection import DataItem
+from ..support.runtime import collector_slowed
+from .items import DataItem
 
 
 class FewerCollections:

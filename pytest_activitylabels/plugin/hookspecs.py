@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ..checks.check import Check
-    from ..checks.context import LabelContext
+    from ..checks.base import Check, LabelContext
     from ..models.custom import ModelFunction
     from ..models.protocol import Model
 

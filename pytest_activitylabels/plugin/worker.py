@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .chains import CaseLayout, Chains, Endings, PlannedChain
+from .items import CaseLayout, Chains, Endings, PlannedChain
 
 if TYPE_CHECKING:
-    from .desk import SweepDesk
+    from .sweep import SweepChainSource
 
 _INPUT = "activitylabels_sweep"
 
@@ -17,28 +17,28 @@ _INPUT = "activitylabels_sweep"
 def start_worker(config: pytest.Config) -> None:
     if given := config.workerinput.get(_INPUT):  # type: ignore[attr-defined]
         layout, channel = given
-        Chains(config, layout).desk = channel and _ControllersDesk(channel)
+        Chains(config, layout).source = channel and _RemoteChainSource(channel)
 
 
-def connect(node: Any, layout: list[CaseLayout], desk: "SweepDesk | None") -> None:
+def connect(node: Any, layout: list[CaseLayout], source: "SweepChainSource | None") -> None:
     """On the controller: answer this worker's calls."""
-    channel = desk and node.gateway.newchannel()
+    channel = source and node.gateway.newchannel()
     node.workerinput[_INPUT] = layout, channel
 
-    def serve(desk: "SweepDesk", channel: Any) -> None:
+    def serve(source: "SweepChainSource", channel: Any) -> None:
         with suppress(OSError, EOFError):  # The worker died, which xdist reports.
             for method, arguments in channel:
                 try:
-                    channel.send((getattr(desk, method)(*arguments), None))
+                    channel.send((getattr(source, method)(*arguments), None))
                 except Exception as error:  # The worker must not be left waiting.
                     channel.send((None, repr(error)))
-        desk.leave()
+        source.leave()
 
-    if desk:
-        threading.Thread(target=serve, args=(desk, channel), name="activitylabels-worker", daemon=True).start()
+    if source:
+        threading.Thread(target=serve, args=(source, channel), name="activitylabels-worker", daemon=True).start()
 
 
-class _ControllersDesk:
+class _RemoteChainSource:
     def __init__(self, channel: Any) -> None:
         self._channel = channel
 

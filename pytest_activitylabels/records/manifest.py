@@ -1,16 +1,14 @@
-"""Everything that a run's labels depend on, so that they can be graded again without the corpus."""
+"""A manifest holds all that a run's labels depend on, so that they can be graded again without the corpus."""
 
 import subprocess
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PlainSerializer, model_validator
 
-from ..corpus.cases import Case
-from ..corpus.judges import Judge
-from ..corpus.variants import Variant
-from ..corpus.variants_file import Price
-from ..support.documents.validation import CamelCase
+from ..corpus.cases import MAX_STEPS, Case
+from ..corpus.variants import Judge, Price, Variant
+from ..support.documents import CamelCase
 from .record import ChainKey
 
 
@@ -75,9 +73,6 @@ class Manifest(CamelCase):
     judges: dict[str, Judge] = {}
     check_versions: dict[str, int] = {}
     """Of each check that was on."""
-    checks_fingerprint: str
-    grades_fingerprint: str | None = None
-    """Of the labels, their prompts and their flags, which shows whether the file was edited."""
     custom_checks: list[str] = []
     variants: dict[str, Annotated[Variant, _READ_VARIANT, _STORED]]
     cases: dict[str, Annotated[Case, _READ_CASE, _STORED]]
@@ -116,3 +111,38 @@ def git_state(folder: Path) -> Git:
         return Git(commit=git("rev-parse", "HEAD").decode().strip(), dirty=bool(changed))
     except (OSError, subprocess.SubprocessError):
         return Git()
+
+
+_MOST_CHAINS = 1_000_000
+
+
+class CaseCounts(CamelCase):
+    steps: int = Field(ge=1, le=MAX_STEPS)
+    chains: int = Field(ge=1, le=_MOST_CHAINS)
+    flags: dict[str, list[NonNegativeInt]]
+    """For each flag that was raised, its count in each chain."""
+
+    @model_validator(mode="after")
+    def _fits_its_chains(self) -> Self:
+        if any(len(counts) != self.chains or max(counts) > self.steps for counts in self.flags.values()):
+            raise ValueError("a flag needs one count for each chain, and none above `steps`")
+        return self
+
+
+class HistoryEntry(CamelCase):
+    """One variant's tally in one promoted run."""
+
+    variant: str
+    created_at: str | None = None
+    commit: str | None = None
+    model: str
+    labels: int = Field(ge=1)
+    clean: NonNegativeInt
+    flags: dict[str, NonNegativeInt]
+    dollars_per_thousand: NonNegativeFloat | None = None
+    p50_ms: NonNegativeFloat | None = None
+    p95_ms: NonNegativeFloat | None = None
+    checks: dict[str, str]
+    """A digest of each check's rule and version. Counts are compared only where it is the same."""
+    cases: dict[str, CaseCounts] = {}
+    """By a digest of the case's content."""

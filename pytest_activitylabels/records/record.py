@@ -1,14 +1,19 @@
-"""One step's outcome: a label or an error."""
+"""A record is one step's outcome: a label or an error. An answer is what a model told a check."""
 
+import hashlib
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, with_config
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from ..corpus.prompt import Prompt
-from ..models.protocol import StopReason
-from ..support.documents.validation import adapter_of
+from ..models.protocol import Request, StopReason
+from ..support.documents import adapter_of
 
 Side = Literal["old", "new"]
 Count = Annotated[int, Field(ge=0, le=2**53)]
@@ -61,6 +66,8 @@ class Record(JsonLine):
     flags: list[str] | None = None
     reasons: dict[str, str] | None = None
     """By flag name."""
+    kinds: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = ()
+    """The kinds of each flag, as in `meta:emoji`. They are not stored, since every use grades the label again."""
     reply: str | None = None
     """As the model wrote it. Version 1 did not keep it."""
     parse_error: str | None = None
@@ -76,7 +83,7 @@ class Record(JsonLine):
     """The model that answered."""
     request_hash: str | None = None
     prompt_id: str | None = None
-    prompt: Annotated[Prompt | None, Field(exclude=True)] = None
+    prompt: Annotated[SkipJsonSchema[Prompt | None], Field(exclude=True)] = None
     """As sent. A file holds each prompt once, under its id."""
     reused: bool = False
     exempt: str | None = None
@@ -106,10 +113,42 @@ class Record(JsonLine):
             setattr(self, name, getattr(earlier, name))
         self.reused = True
 
-    def take_grade_of(self, graded: "Record") -> None:
-        self.flags, self.reasons = graded.flags, graded.reasons
-        self.word_count, self.first_word = graded.word_count, graded.first_word
+
+def history_of(earlier: Iterable[Record]) -> list[str]:
+    """Return the labels that the next step of a chain may be shown. Failed, refused and empty ones are left out."""
+    return [str(record.label) for record in earlier if record.enters_history]
 
 
 TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _OF_THE_REPLY = ("label", "reply", "latency_ms", *TOKEN_COUNTS, "stop_reason", "model", "request_hash")
+
+
+@with_config(JSON_NAMES)
+@dataclass(slots=True)
+class Answer(JsonLine):
+    request_hash: str
+    model: str
+    """The model that was asked."""
+    text: str
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    reused: bool = False
+
+
+def request_hash(model: str, request: Request) -> str:
+    """The sample number is part of it: three samples are three draws."""
+    identity = [model, request.system, request.examples, request.prompt]
+    settings = [request.max_tokens, sorted(request.sampling.items()), request.sample]
+    more = [request.conversation, request.extra] if request.conversation or request.extra else []
+    return hashlib.sha256(json.dumps(identity + settings + more, sort_keys=bool(more)).encode()).hexdigest()[:32]
+
+
+def prompt_id(prompt: Prompt) -> str:
+    return _id_of(prompt if isinstance(prompt, str) else f"\0{json.dumps(prompt)}")
+
+
+@lru_cache(maxsize=1024)  # Variants and samples send the same prompts, and so share one string.
+def _id_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

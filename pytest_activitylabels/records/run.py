@@ -1,9 +1,9 @@
-"""A run: its records, and what produced them."""
+"""A run is a set of records with what produced them."""
 
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,20 +11,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from ..corpus.cases import Case, Step
-from ..corpus.variants import Variant
-from ..corpus.variants_file import Price
+from ..corpus.prompt import Prompts
+from ..corpus.variants import Price, Variant
 from ..support.errors import InputError
-from .answers import Answer
-from .history import HistoryEntry
-from .manifest import Manifest
-from .record import TOKEN_COUNTS, ChainKey, Record
+from ..support.secrets import protect_shown
+from .manifest import HistoryEntry, Manifest
+from .record import TOKEN_COUNTS, Answer, ChainKey, Record
 
-_HASHED_AT_ONCE = 500
 _TOKENS = attrgetter(*TOKEN_COUNTS)
-_GRADED = attrgetter("case_id", "step_id", "label", "prompt_id", "stop_reason", "parse_error", "flags")
 
 
 @dataclass
@@ -51,23 +46,6 @@ class Run:
         """The same for a run and its promoted copy."""
         labels = (f"{it.variant}\0{it.case_id}\0{it.sample}\0{it.label}\0" for it in self.records)
         return hashlib.sha256("".join(labels).encode(errors="replace")).hexdigest()[:16]
-
-    def grades_fingerprint(self) -> str | None:
-        """None if some label has no trustworthy grade."""
-        labelled = [record for record in self.records if record.label is not None]
-        if any(record.flags is None or record.check_error for record in labelled):
-            return None
-        prompts = {record.prompt_id: record.prompt for record in labelled}
-        parts, digest = itertools.chain(map(_GRADED, labelled), prompts.values()), hashlib.sha256()
-        while some := list(itertools.islice(parts, _HASHED_AT_ONCE)):
-            digest.update(to_json(some))
-        return digest.hexdigest()[:16]
-
-    @property
-    def is_as_graded(self) -> bool:
-        """Whether its flags are still those of its labels, which someone may have edited. Draws are always graded."""
-        stored = self.manifest and self.manifest.grades_fingerprint
-        return bool(stored) and not self.draws and stored == self.grades_fingerprint()
 
     @cached_property
     def chains(self) -> dict[str, dict[tuple[str, int], list[Record]]]:
@@ -141,3 +119,60 @@ class Run:
                 return None
             total += price.dollars(*map(sum, zip(*known, strict=True))) if known else 0
         return total
+
+
+PRODUCTION = "production"
+
+
+def has_production(case: Case) -> bool:
+    return all(step.production is not None for step in case.steps)
+
+
+def production_records(cases: Iterable[Case], records: Sequence[Record]) -> list[Record]:
+    """`records` are those of the run that they are to be compared with."""
+    prompts, standard = Prompts(), Variant(name=PRODUCTION, instruction="")
+    exemptions = {record.case_id: record.exempt for record in records}
+    # Where a step has only `vars`, some variant's prompt is the nearest that there is to what production saw.
+    sent = {(record.case_id, record.step_id): record.prompt for record in reversed(records)}
+    return [
+        Record(
+            PRODUCTION,
+            1,
+            case.id,
+            step.id,
+            label=step.production,
+            prompt=sent.get((case.id, step.id)) if step.vars else prompts.build(standard, step, []),
+            exempt=exemptions.get(case.id),
+        )
+        for case in filter(has_production, cases)
+        for step in case.steps
+    ]
+
+
+def protect_what_was_shown(cases: Iterable[Case]) -> None:
+    steps = (step for case in cases for step in case.steps)
+    parts = (part for step in steps for part in (step, *step.calls, *step.turns, step.expect) if part is not None)
+    protect_shown(value for part in parts for value in vars(part).values() if value)
+
+
+def take_todays_expectations(run: Run, today: Mapping[str, Case]) -> bool:
+    """From each case that is otherwise unchanged: its marks, thresholds and `expect`. True if an `expect` changed."""
+    exemptions = {} if run.manifest else {case_id: case.exemption for case_id, case in today.items()}
+    changed = False
+    for case_id, stored in run.cases.items():
+        if (current := today.get(case_id)) is None or current.hash != stored.hash:
+            continue
+        # Otherwise a marker that a conftest added would be lost.
+        if current.exemption != stored.exemption:
+            exemptions[case_id] = current.exemption
+        pairs = list(zip(stored.steps, current.steps, strict=True))
+        expects_more = any(step.expect != now.expect for step, now in pairs)
+        if expects_more or stored.thresholds != current.thresholds:
+            changed |= expects_more
+            steps = [step.model_copy(update={"expect": now.expect}) for step, now in pairs]
+            run.cases[case_id] = Case.model_construct(
+                id=case_id, notes=stored.notes, marks=stored.marks, thresholds=current.thresholds, steps=steps
+            )
+    for record in (*run.records, *run.draws, *run.production) if exemptions else ():
+        record.exempt = exemptions.get(record.case_id, record.exempt)
+    return changed

@@ -1,27 +1,70 @@
-"""Reading and writing record files."""
+"""Runs are stored as record files, and every released version of those still opens."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from ..corpus.cases import Case, Step
-from ..corpus.prompt import Prompt, is_prompt
+from ..corpus.prompt import Prompt, Prompts, is_prompt
+from ..corpus.templates import GuardedRenderer
 from ..corpus.variants import Variant
-from ..support.documents.document import Location, raise_problems
-from ..support.documents.json_reader import read_json
-from ..support.documents.json_writer import json_with_rows
-from ..support.documents.validation import validate
+from ..support.documents import CamelCase, Location, raise_problems, validate
 from ..support.errors import InputError
 from ..support.files import write_atomically
+from ..support.json_files import json_with_rows, read_json
 from ..support.secrets import redact_known
-from .migration import rebuild_prompts, upgrade_manifest
-from .record_file import RecordFile
-from .run import Run
-from .shown_secrets import protect_what_was_shown
+from .manifest import HistoryEntry, Manifest
+from .record import Answer, Record, prompt_id
+from .run import Run, protect_what_was_shown
+
+
+class Arguments(CamelCase):
+    model: str = "unknown"
+    samples: int | None = None
+
+
+class RecordFile(CamelCase):
+    schema_version: int | None = None
+    manifest: Manifest | None = None
+    args: Arguments
+    history: list[HistoryEntry] = []
+    records: list[Record]
+    draws: list[Record] = []
+    answers: list[Answer] = []
+    prompts: list[tuple[str, Prompt]] = []
+    """Each distinct prompt, after its id."""
+
+
+def upgrade_manifest(manifest: Any) -> None:
+    """Before validation, which reports whatever is out of shape."""
+    try:
+        model = manifest["model"]["requested"]
+        if price := manifest.pop("price", None):
+            manifest["prices"] = {model: price}
+        for variant in manifest["variants"].values():
+            variant["model"] = model
+    except (AttributeError, KeyError, TypeError):
+        pass
+
+
+def rebuild_prompts(run: Run) -> None:
+    with closing(GuardedRenderer()) as render:
+        prompts = Prompts(render=render)
+        for chain, variant in run.gradable_chains():
+            previous: list[str] = []
+            for record in chain if variant and not variant.prompt else ():
+                if variant and record.label is not None and (step := run.step_of(record)):
+                    with run.blaming(variant.name):
+                        record.prompt = prompts.build(variant, step, previous)
+                    record.prompt_id = prompt_id(record.prompt)
+                if record.enters_history:
+                    previous.append(str(record.label))
+
 
 SCHEMA_VERSION = 2
 JOURNALS = ".journal"
@@ -113,7 +156,6 @@ def save_run(run: Run, path: Path, *, as_baseline: bool = False) -> None:
     """One record a line, so that two files diff label by label. A baseline leaves out the gate's draws."""
     head: dict[str, Any] = {"schemaVersion": SCHEMA_VERSION}
     if run.manifest:
-        run.manifest.grades_fingerprint = run.grades_fingerprint()
         head["manifest"] = run.manifest.model_dump(exclude=_OF_ONE_RUN if as_baseline else None)
     head["args"] = {"model": run.model, "samples": run.samples}
     noise, draws = (_NOISE, []) if as_baseline else (None, run.draws)

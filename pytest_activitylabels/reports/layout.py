@@ -7,7 +7,7 @@ from ..analysis.assessment import Assessment
 from ..records.record import Record
 from ..records.run import Run
 from . import tables
-from .headline import clean_share, headline, outcome, provenance
+from .terminal import clean_share, headline, outcome, provenance
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ..analysis.verdict import Verdict
+from ..analysis.verdicts import Verdict
 from ..support.text import printable
 
 

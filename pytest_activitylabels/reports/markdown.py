@@ -7,7 +7,7 @@ import jinja2
 
 from ..analysis.assessment import Assessment
 from ..analysis.gate import Gate
-from ..analysis.verdict import Verdict
+from ..analysis.verdicts import Verdict
 from ..support.errors import InputError
 from ..support.files import MAX_CORPUS_FILE_BYTES, read_text
 from . import tables

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,8 +13,6 @@ import jinja2
 from markupsafe import Markup
 
 from ..support import text
-import re
-import regex
 from ..support.secrets import redact, redact_data
 
 TEMPLATES = Path(__file__).with_name("templates")

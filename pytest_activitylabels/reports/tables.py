@@ -2,10 +2,10 @@
 
 from ..analysis.ablation import Ablation
 from ..analysis.assessment import Assessment
-from ..analysis.comparison import Comparison, effect_text
+from ..analysis.compare import Comparison, effect_text
 from ..analysis.gate import Gate
-from ..analysis.tallies import Tally
-from ..analysis.verdict import Verdict
+from ..analysis.measures import Tally
+from ..analysis.verdicts import Verdict
 from ..support.text import counted, dollars, p_value, percent, shortened
 
 Table = list[list[str]]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..analysis.statistics import Interval
-from ..analysis.verdict import Verdict
+from ..analysis.verdicts import Verdict
 from ..support.text import counted, listed, p_value, percent
 from ..trajectories.evaluation import Change, Evaluation
 from ..trajectories.runs import CAUSES, Condition

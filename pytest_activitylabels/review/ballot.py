@@ -10,8 +10,8 @@ from ..corpus.prompt import Prompts, prompt_text
 from ..corpus.variants import Framing, Variant
 from ..records.record import Record
 from ..records.run import Run
-from ..support.documents.yaml_writer import yaml_text
 from ..support.errors import InputError
+from ..support.yaml_files import yaml_text
 from .votes import DrawnLabel, DrawnPair, MarkingKey, ReviewKey
 
 T = TypeVar("T")

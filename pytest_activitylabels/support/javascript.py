@@ -1,11 +1,9 @@
 """Numbers and strings as JavaScript sees them, since production builds its prompts there."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Any
-
-import re
-import regex
 
 _WHITE_SPACE = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]+")
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")

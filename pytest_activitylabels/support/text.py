@@ -1,10 +1,9 @@
 """Words and figures for people, with text from users and models kept inert."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-import re
-import regex
 from .secrets import redact
 
 # Control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.

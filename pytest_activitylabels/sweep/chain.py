@@ -1,20 +1,88 @@
-"""Running one chain: its steps in order, each label becoming history for the next."""
+"""A chain runs a case's steps in order, and each label becomes history for the next."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 from ..corpus.cases import Case, Step
+from ..corpus.parsing import parsed
+from ..corpus.project import ProjectCode
+from ..corpus.prompt import Prompt, Prompts, prompt_text
+from ..corpus.templates import render_template
 from ..corpus.variants import Variant
-from ..models.protocol import RequestFailed
-from ..records.answers import prompt_id
-from ..records.record import ChainKey, Record, Side
+from ..models.protocol import Request, RequestFailed
+from ..records.record import ChainKey, Record, Side, prompt_id, request_hash
 from ..support.errors import InputError
-from .answers import StoredAnswers
-from .calls import Call, Calls
 
-if TYPE_CHECKING:
-    from .asking import Asker
+
+class StepRequest(NamedTuple):
+    model: str
+    prompt: Prompt
+    request: Request
+    answerer: str
+    """The model's identity."""
+
+    @property
+    def hash(self) -> str:
+        return request_hash(self.answerer, self.request)
+
+
+class RequestBuilder:
+    def __init__(
+        self,
+        functions: Mapping[str, Callable[..., Any]],
+        project: ProjectCode,
+        render: Callable[[str, dict[str, Any]], str] = render_template,
+    ) -> None:
+        self._functions, self._project = functions, project
+        self._prompts = Prompts(functions, render)
+
+    def make(self, variant: Variant, step: Step, previous: Sequence[str], sample: int) -> StepRequest:
+        """Raises InputError if the project's template or builder fails."""
+        model, prompt = str(variant.model), self._prompts.build(variant, step, previous)
+        sampling = {"temperature": variant.temperature, "top_p": variant.top_p, "top_k": variant.top_k}
+        request = Request(
+            system=variant.instruction,
+            prompt=prompt_text(prompt),
+            examples=variant.example_turns,
+            max_tokens=variant.max_tokens,
+            sampling={name: value for name, value in sampling.items() if value is not None},
+            sample=sample,
+            conversation=() if isinstance(prompt, str) else tuple(prompt),
+            extra=variant.request,
+        )
+        return StepRequest(model, prompt, request, self._project.identity_of(model))
+
+    def is_repeatable(self, model: str) -> bool:
+        """Whether the same request means the same call. Behind a hook, only a stated version says so."""
+        supplied = self._project.model(model)
+        return supplied is None or getattr(supplied, "version", None) is not None
+
+    def read_reply(self, record: Record, variant: Variant) -> None:
+        """Set the record's label. One from version 1 has no raw reply, so its label stands in."""
+        if record.reply is not None or variant.parse:
+            reply = record.label if record.reply is None else record.reply
+            parse = None if record.stop_reason == "refusal" else variant.parse
+            record.label, record.parse_error = parsed(str(reply), parse, self._functions)
+
+
+class StoredAnswers:
+    def __init__(self, resumed: Iterable[Record] = (), reusable: Iterable[Record] = ()) -> None:
+        """A resumed answer serves only its own step; a reusable one serves any identical request."""
+        reusable = [record for record in reusable if record.label is not None]
+        self._anywhere = {record.request_hash: record for record in reversed(reusable)}
+        self._resumed, self._reusable = (
+            {(it.chain, it.side, it.step_id, it.request_hash): it for it in records} for records in (resumed, reusable)
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self._resumed or self._reusable)
+
+    def find(self, chain: ChainKey, side: Side | None, step_id: str, asked: str, *, may_reuse: bool) -> Record | None:
+        place = chain, side, step_id, asked
+        if (resumed := self._resumed.get(place)) or not may_reuse:
+            return resumed
+        return self._reusable.get(place) or self._anywhere.get(asked)
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +90,7 @@ class Chain:
     key: ChainKey
     variant: Variant
     case: Case
-    calls: Calls
+    builder: RequestBuilder
     exempt: str | None = None
     side: Side | None = None
     """Only for the gate's draws."""
@@ -43,19 +111,23 @@ class Chain:
         return -self.steps_left if self.position is None else self.position
 
 
-async def run_chain(chain: Chain, stored: StoredAnswers, asker: "Asker", after_a_step: Callable[[], None]) -> None:
+Fill = Callable[[Record, StepRequest, int], Awaitable[None]]
+"""Puts a model's reply to a request into a record. The number is the request's rank."""
+
+
+async def run_chain(chain: Chain, stored: StoredAnswers, fill: Fill, after_a_step: Callable[[], None]) -> None:
     """Raises Stopped if the run ends first; the steps done so far stay in the chain."""
     previous: list[str] = []
     for step in chain.case.steps:
         record = Record(chain.key.variant, chain.key.sample, chain.key.case_id, step.id, chain.side)
         try:
-            call = chain.calls.make(chain.variant, step, previous, chain.key.sample)
+            call = chain.builder.make(chain.variant, step, previous, chain.key.sample)
             record.prompt, record.prompt_id = call.prompt, prompt_id(call.prompt)
             if earlier := _stored_answer(chain, step, call, stored):
                 record.take_reply_of(earlier)
             else:
-                await asker.fill(record, call, chain.rank)
-            chain.calls.read_reply(record, chain.variant)
+                await fill(record, call, chain.rank)
+            chain.builder.read_reply(record, chain.variant)
         except (RequestFailed, InputError) as error:
             record.error = str(error)
         record.production, record.exempt = step.production, chain.exempt
@@ -65,20 +137,20 @@ async def run_chain(chain: Chain, stored: StoredAnswers, asker: "Asker", after_a
             previous.append(str(record.label))
 
 
-def forecast(chain: Chain, stored: StoredAnswers) -> Iterator[tuple[Step, Call, Record | None]]:
+def forecast(chain: Chain, stored: StoredAnswers) -> Iterator[tuple[Step, StepRequest, Record | None]]:
     """Each step's call, and its stored answer if it has one. A stand-in takes the place of each label to come."""
     previous: list[str] = []
     for step in chain.case.steps:
-        call, record = chain.calls.make(chain.variant, step, previous, chain.key.sample), None
+        call, record = chain.builder.make(chain.variant, step, previous, chain.key.sample), None
         if earlier := _stored_answer(chain, step, call, stored):
-            chain.calls.read_reply(record := replace(earlier, step_id=step.id, prompt=call.prompt), chain.variant)
+            chain.builder.read_reply(record := replace(earlier, step_id=step.id, prompt=call.prompt), chain.variant)
             previous += [str(record.label)] * record.enters_history
         else:
             previous.append(f"(the label written for step {step.id})")
         yield step, call, record
 
 
-def _stored_answer(chain: Chain, step: Step, call: Call, stored: StoredAnswers) -> Record | None:
+def _stored_answer(chain: Chain, step: Step, call: StepRequest, stored: StoredAnswers) -> Record | None:
     if not stored:
         return None
-    return stored.find(chain.key, chain.side, step.id, call.hash, may_reuse=chain.calls.is_repeatable(call.model))
+    return stored.find(chain.key, chain.side, step.id, call.hash, may_reuse=chain.builder.is_repeatable(call.model))

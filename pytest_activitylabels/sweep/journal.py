@@ -9,8 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..records.answers import Answer
-from ..records.record import ChainKey, JsonLine, Record
+from ..records.record import Answer, ChainKey, JsonLine, Record
 from ..records.storage import JOURNALS, journals_in, time_as_name
 from ..support.errors import InputError
 from ..support.secrets import redact_known

@@ -10,13 +10,12 @@ from ..corpus.variants import Variant
 from ..records.record import ChainKey, Draw
 from ..records.run import Run
 from ..support.errors import InputError
-from .calls import Calls
-from .chain import Chain
-from .preparation import Preparation
+from .chain import Chain, RequestBuilder
+from .plan import SweepPlan
 
 
 class StoredVariants:
-    def __init__(self, prepared: Preparation, counterparts: Mapping[str, str]) -> None:
+    def __init__(self, prepared: SweepPlan, counterparts: Mapping[str, str]) -> None:
         """`counterparts` gives the name in the baseline of each of today's variants."""
         selection, stored = prepared.selection, prepared.against
         assert stored
@@ -24,7 +23,7 @@ class StoredVariants:
         self._guarded = GuardedRenderer()
         self._todays_templates = {variant.template for variant in selection.variants.values()}
         # A record is only data: it may name no function but those that today's corpus names.
-        self._calls = Calls(selection.functions, prepared.project, self._render)
+        self._calls = RequestBuilder(selection.functions, prepared.project, self._render)
         pinned = {name: old for name, old in counterparts.items() if old in stored.variants}
         repeatable = {old for old in set(pinned.values()) if self._repeats(stored, old)}
         self.askable: dict[str, Variant] = {
@@ -35,7 +34,7 @@ class StoredVariants:
         """On today's case, whichever side it is from."""
         chain = self._prepared.chain(ChainKey(draw.variant, draw.case_id, draw.sample))
         if draw.side == "old":
-            chain.variant, chain.calls = self.askable[draw.variant], self._calls
+            chain.variant, chain.builder = self.askable[draw.variant], self._calls
         chain.side = draw.side
         return chain
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..analysis.statistics import mcnemar_exact
-from ..support.documents.document import Location, field_path
-from ..support.documents.json_reader import read_json
+from ..support.documents import Location, field_path
+from ..support.json_files import read_json
 from ..support.secrets import masked, strings_in
 
 SCHEMA = "agent-eval-lab-portfolio-aggregate-v1"

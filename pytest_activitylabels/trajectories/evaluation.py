@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..analysis.pairing import Pairs, pair
+from ..analysis.pairs import Pairs, pair
 from ..analysis.statistics import Interval, PairedOutcomes, difference_interval
-from ..analysis.verdict import Verdict
+from ..analysis.verdicts import Verdict
 from ..support.text import counted
 from .lab.loading import Experiment
 from .reliability import Reliability, reliability

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..support.documents.json_reader import is_json_lines, read_json, read_json_lines
 from ..support.errors import InputError
+from ..support.json_files import is_json_lines, read_json, read_json_lines
 from .evaluation import Evaluation
 from .lab.artifact import artifact_json
 from .lab.comparison import evaluate_experiment

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 from pydantic import computed_field, with_config
 
-from ..analysis.pairing import Row
-from ..support.documents.validation import CamelCase
+from ..analysis.pairs import Row
+from ..support.documents import CamelCase
 from .lab.results import Code
 
 FAILED = "failed"

@@ -7,9 +7,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from ..support.documents.document import Document
-from ..support.documents.json_writer import json_with_rows
-from ..support.documents.validation import CamelCase, adapter_of, validate
+from ..support.documents import CamelCase, Document, adapter_of, validate
+from ..support.json_files import json_with_rows
 from ..support.text import timestamp
 from .evaluation import Change, Evaluation
 from .lab.artifact import Evaluator

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..analysis.regression import Finding, find_regressions, too_little_compared
 from ..analysis.statistics import ALPHA
 from ..analysis.thresholds import Reading
-from ..analysis.verdict import Verdict
+from ..analysis.verdicts import Verdict
 from ..corpus.thresholds import share_of
 from ..support.errors import InputError, did_you_mean
 from ..support.text import counted, listed, p_value, percent

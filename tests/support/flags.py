@@ -1,11 +1,10 @@
 """One label through the built-in checks, with no run around it."""
 
 from pytest_activitylabels import Finding, LabelContext
-from pytest_activitylabels.checks.choosing import checks_on
+from pytest_activitylabels.checks.registry import checks_on
 from pytest_activitylabels.corpus.cases import Step
 from pytest_activitylabels.corpus.prompt import Prompts, prompt_text
-from pytest_activitylabels.corpus.variants import Variant
-from pytest_activitylabels.corpus.variants_file import VariantsFile
+from pytest_activitylabels.corpus.variants import Variant, VariantsFile
 
 MEANING = ("off-topic", "false-success", "example-echo", "intent-echo", "meta", "language", "leak")
 

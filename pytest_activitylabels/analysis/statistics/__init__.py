@@ -1,9 +1,8 @@
 """Tests, intervals and power. Nothing here knows of labels or agents."""
 
-from .agreement import krippendorff_alpha
-from .family import ALPHA, TestResult
+from .agreement import PairedOutcomes, krippendorff_alpha, mcnemar_exact, paired_outcomes
 from .intervals import Interval, difference_interval, share_interval
-from .mcnemar import PairedOutcomes, mcnemar_exact, paired_outcomes
+from .permutation import ALPHA, TestResult
 
 __all__ = [
     "ALPHA",

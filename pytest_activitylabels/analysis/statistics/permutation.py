@@ -1,15 +1,51 @@
-"""An exact permutation test within strata. With one old and one new value in each, it is the sign-flip test."""
+"""Exact permutation tests run within strata, and many of them can share one false-alarm rate."""
 
 import math
 import struct
 import sys
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from .strata import Strata, Values
+Values = tuple[int, ...]
+
+# The exact test's work grows with the cube of a stratum's values, and splitting one this large costs no power.
+_MOST_VALUES = 24
+
+
+class Stratum(NamedTuple):
+    old: Values
+    new: Values
+    size: int = 1
+    """The steps in each chain, which is the most that a flag can count."""
+
+    @property
+    def weight(self) -> int:
+        """About 6 / sqrt(size): a long chain's steps move together, so each says less than a lone step."""
+        return max(round(6 / math.sqrt(self.size)), 1)
+
+    @property
+    def least_p(self) -> float:
+        """The p-value that it would give if every new step were flagged."""
+        drawn = len(self.new)
+        return math.comb(drawn + self.old.count(self.size), drawn) / math.comb(drawn + len(self.old), drawn)
+
+
+Strata = Mapping[Stratum, int]
+"""How often each occurs."""
+
+
+def split(old: Values, new: Values, *, in_pairs: bool) -> Iterable[tuple[Values, Values]]:
+    """One case's counts, as the two sides of each of its strata."""
+    if in_pairs:
+        return zip(zip(old), zip(new), strict=True)
+    parts = min(len(old), len(new), math.ceil((len(old) + len(new)) / _MOST_VALUES))
+    return [(old[part::parts], new[part::parts]) for part in range(parts)]
+
 
 _NEGLIGIBLE = 1e-30
 # Equal p-values reached by different sums may differ in their last bits.
@@ -108,3 +144,71 @@ def _drawn_sums(values: Values, drawn: int) -> _Sums:
     digits = ways[drawn].to_bytes(_DIGIT_BYTES * (sum(values[-drawn:]) + 1), "little")
     deals = math.comb(len(values), drawn)
     return _Sums(0, [count / deals for (count,) in struct.iter_unpack("<Q", digits)])
+
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # pytest would collect it by its name
+
+    p: float
+    adjusted_p: float
+    significant: bool
+
+    @classmethod
+    def at(cls, alpha: float, p: float, adjusted_p: float) -> "TestResult":
+        return cls(p, adjusted_p, round(adjusted_p, 12) < alpha)
+
+
+class Group:
+    """The measures of one contrast. Strata must be independent; measures and groups need not be."""
+
+    def __init__(self, measures: Iterable[Strata]) -> None:
+        self.shuffles = [Shuffles(strata) for strata in measures]
+
+    def corrected(self, p: float, rivals: Iterable[int]) -> float:
+        """A rival costs only its real chance of so small a p-value."""
+        return min(p + sum(self.shuffles[rival].chance_of(p) for rival in rivals), 1.0) if p < 1 else 1.0
+
+    def holm(self) -> list[float]:
+        """Each measure's p-value for a rise, corrected for the others by Holm's steps."""
+        order = sorted(range(len(self.shuffles)), key=lambda measure: self.shuffles[measure].p_of_rise)
+        adjusted, level = [1.0] * len(order), 0.0
+        for rank, measure in enumerate(order, start=1):
+            if level < 1:
+                adjusted[measure] = level = max(level, self.corrected(self.shuffles[measure].p_of_rise, order[rank:]))
+        return adjusted
+
+
+def rises(groups: Sequence[Group], alpha: float = ALPHA) -> list[list[TestResult]]:
+    """Test every measure of every group for a rise. The chance of any false alarm is at most `alpha`."""
+    return [
+        [TestResult.at(alpha, it.p_of_rise, p) for it, p in zip(group.shuffles, adjusted, strict=True)]
+        for group, adjusted in zip(groups, _share_alpha([group.holm() for group in groups]), strict=True)
+    ]
+
+
+def changes(measures: Sequence[Strata]) -> list[TestResult]:
+    """Test each measure for a change either way, corrected by Holm's method."""
+    raw = [min(2 * it.p_of_rise, 2 * it.p_of_fall, 1.0) for it in map(Shuffles, measures)]
+    adjusted = _share_alpha([[p] for p in raw])
+    return [TestResult.at(ALPHA, p, corrected) for p, (corrected,) in zip(raw, adjusted, strict=True)]
+
+
+def _share_alpha(groups: list[list[float]]) -> list[list[float]]:
+    """Groups share the rate equally, and one whose measures are all significant hands its share on.
+
+    With one measure a group this is Holm's method. It ignores the other groups' discreteness on purpose: with a
+    shared control, their magnitudes give away this group's signs.
+    """
+    adjusted = [[1.0] * len(group) for group in groups]
+    waiting = [len(group) for group in groups]
+    open_groups, level = len(groups), 0.0
+    for p, group, measure in sorted((p, g, m) for g, values in enumerate(groups) for m, p in enumerate(values)):
+        level = max(level, p * open_groups)
+        adjusted[group][measure] = min(level, 1.0)
+        waiting[group] -= 1
+        open_groups -= not waiting[group]
+    return adjusted

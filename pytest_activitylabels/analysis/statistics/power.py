@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .family import ALPHA
+from .permutation import ALPHA
 
 POWER = 0.8
 TYPICAL_RATE = 0.1

@@ -7,12 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-import re
-import regex
-from ..check import Check, Finding, Outcome
-from ..context import LabelContext
+from ..base import Check, Finding, LabelContext, Outcome
 from ..scene import Scene, scene_of
-from ..words import folded, words_of
+from ..text import folded, words_of
 from .signs import languages_of, scores, signs_of
 from .table import LANGUAGES
 

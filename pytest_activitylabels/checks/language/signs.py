@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-import re
 import regex
-from ..words import folded, words_of
+
+from ..text import folded, words_of
 from .table import LANGUAGES
 
 _SCRIPTS = dict.fromkeys(script for language in LANGUAGES.values() for script in language.script.split())

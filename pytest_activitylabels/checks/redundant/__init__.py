@@ -1,8 +1,7 @@
 """The `redundant` flag: a label that says nothing new, in whatever words."""
 
 from ...support.errors import missing_extra
-from ..check import Check, Finding
-from ..context import LabelContext
+from ..base import Check, Finding, LabelContext
 
 
 class Redundant(Check):

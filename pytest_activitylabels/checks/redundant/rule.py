@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import regex
 
+from ..text import folded
 from ..ungrounded.grounding import states_all_of
-from ..words import folded
 from .clauses import acts, as_sentence, claims_in, clauses_of, closing_check, only_looks
 from .models import MeaningModels
 

@@ -1,7 +1,6 @@
 """The `ungrounded` flag: a number, version, path or identifier that the model was never shown."""
 
-from ..check import Check, Finding
-from ..context import LabelContext
+from ..base import Check, Finding, LabelContext
 
 
 class Ungrounded(Check):

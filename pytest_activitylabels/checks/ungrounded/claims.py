@@ -5,9 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-import re
-import regex
-from ..words import word_set
+from ..text import word_set
 from .subjects import subjects_after
 from .units import (
     DIGITS,
@@ -63,9 +61,7 @@ _HEDGES: dict[Stance, re.Pattern[str]] = {
     "floor": re.compile(
         r"(?:\b(?:over|above|at least|exceed\w*|upwards of|(?:more|greater|higher|larger) than)|[>≥]=?)$"
     ),
-    "rough": re.compile(
-        r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|than|some|close to)|[~≈])$"
-    ),
+    "rough": re.compile(r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|than|some|close to)|[~≈])$"),
 }
 # What was "2 failing tests" before such a step is "2 passed" in its output.
 _CHANGES = word_set("fixed resolved repaired cleared reran retried closed reopened enabled disabled")

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import re
-import regex
 from .names import unescaped
 
 _CALL = re.compile(r"^- ([\w.:-]+)\(", re.MULTILINE)

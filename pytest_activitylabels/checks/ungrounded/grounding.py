@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from ...corpus.prompt import HISTORY_HEADING
 from ...support.secrets import secrets_in
-from ..check import Finding
+from ..base import Finding
 from .claims import Figure, Name, claims_of
 from .names import ShownNames
 from .numbers import ShownNumbers

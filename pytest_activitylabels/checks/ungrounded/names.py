@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
-import re
-import regex
 from .claims import Name
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|(?=[\"/]))|\\+")

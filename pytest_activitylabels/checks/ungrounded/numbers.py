@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-import re
-import regex
 from .claims import Figure
 from .counts import Call, calls_in, counts_in
 from .names import unescaped

@@ -1,10 +1,9 @@
 """What a number counts, so that `passed: 2, failed: 9` does not support "2 failed"."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-import re
-import regex
 from .units import DIGITS, UNITS, readings
 
 # Only words that plainly exclude each other: `total: 116, results: 20` does support "116 results".

@@ -1,7 +1,7 @@
 """Comma-separated rows, in which 2021,62.3 is two numbers."""
 
 import re
-import regex
+
 from .units import DIGITS, readings
 
 _HEADING = re.compile(r'"?[^\W\d][^,]{0,60}(?:,"?[^\W\d][^,]{0,60})+')

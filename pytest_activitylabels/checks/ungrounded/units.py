@@ -3,9 +3,6 @@
 import re
 from typing import Literal, NamedTuple
 
-import re
-import regex
-
 Dimension = Literal["time", "size", "count", "percent", "ratio", "money", "temperature", "unknown"]
 
 

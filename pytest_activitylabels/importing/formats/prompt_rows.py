@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...corpus.case_rows import expected_words
+from ...corpus.case_files import expected_words
 from ...support.text import listed
 from ..entry import Entry, Notes
 from ..messages.conversation import Conversation

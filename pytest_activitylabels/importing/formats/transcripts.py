@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...support.documents.document import Document, Location
+from ...support.documents import Document, Location
 from ..entry import Entry, Notes
 from ..messages.dialects import is_message
 from ..messages.envelopes import holds_messages, read_transcript

@@ -43,7 +43,7 @@ class LocalModel:
         self._end_tokens = frozenset([*architecture.eos_token_id, *generation.eos_token_id, *self._chat.end_tokens])
 
         def blueprint() -> "Graph":
-            from .llama import LlamaGraph  # onnx is slow to import, and needed only once.
+            from .llama import LlamaGraph
 
             return LlamaGraph(architecture)
 

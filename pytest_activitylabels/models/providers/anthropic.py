@@ -14,7 +14,7 @@ def _choose(name: str, credentials: Credentials) -> ModelChoice:
     def open_model() -> Model:
         import anthropic
 
-        from ..hosted.messages_api import MessagesModel, client_settings
+        from ..messages_api import MessagesModel, client_settings
 
         client = anthropic.AsyncAnthropic(
             api_key=key,

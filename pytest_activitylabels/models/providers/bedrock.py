@@ -29,7 +29,7 @@ def _open(name: str, access: Access) -> Model:
     import anthropic
     from botocore.exceptions import BotoCoreError, ClientError
 
-    from ..hosted.messages_api import MessagesModel, client_settings
+    from ..messages_api import MessagesModel, client_settings
 
     # Its debug lines hold session tokens and secret keys, so they are only for whoever asks for them by name.
     if not (logger := logging.getLogger("botocore")).level:

@@ -18,8 +18,8 @@ def _choose(name: str, credentials: Credentials) -> ModelChoice:
     def open_model() -> Model:
         import openai
 
-        from ..hosted.chat_api import ChatModel
-        from ..hosted.model import single_attempts
+        from ..chat_api import ChatModel
+        from ..hosted import single_attempts
 
         client = openai.AsyncOpenAI(
             api_key=access.values.get("OPENAI_API_KEY", "none"),

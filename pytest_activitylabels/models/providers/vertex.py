@@ -29,7 +29,7 @@ def _open(name: str, access: Access) -> Model:
         raise missing_extra(f"--model vertex:{name}", "vertex") from None
     import anthropic
 
-    from ..hosted.messages_api import MessagesModel, client_settings
+    from ..messages_api import MessagesModel, client_settings
 
     token = access.values.get(_TOKEN)
     try:

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...analysis.advice import bootstrap_caveat
-from ...support.documents.json_writer import json_with_rows
-from ...support.documents.validation import CamelCase
+from ...analysis.compare import bootstrap_caveat
+from ...support.documents import CamelCase
+from ...support.json_files import json_with_rows
 from ...support.text import timestamp
 from ...version import __version__
 from ..evaluation import Evaluation

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...analysis.statistics import Interval, PairedOutcomes
-from ...support.documents.document import field_path, raise_problems
+from ...support.documents import field_path, raise_problems
 from ...support.errors import InputError
 from ..evaluation import Change, Evaluation
 from ..runs import Cause, Condition, ConditionSummary, GradedRun

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, ConfigDict, Field, GetPydanticSchema, WithJsonSchema
 from pydantic_core import core_schema
 
-from ...support.documents.validation import CamelCase
+from ...support.documents import CamelCase
 from ...support.text import shortened
 
 T = TypeVar("T")

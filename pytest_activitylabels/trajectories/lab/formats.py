@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from ...support.documents.document import Location
+from ...support.documents import Location
 from .fields import Condition, Count, Filled, Integer, IsoTime, Open, UniqueList
 
 Faults = Iterator[tuple[Location, str]]

@@ -8,9 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...support.documents.document import Document, Location, field_path, raise_problems
-from ...support.documents.json_reader import is_json_lines, read_json, read_json_lines
-from ...support.documents.validation import adapter_of, explain
+from ...support.documents import Document, Location, adapter_of, explain, field_path, raise_problems
+from ...support.json_files import is_json_lines, read_json, read_json_lines
 from .coverage import coverage_faults, pairing_faults
 from .formats import AgentRun, Checked, ExperimentManifest, Task
 from .grading import Findings, conclude, examine

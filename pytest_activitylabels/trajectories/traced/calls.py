@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...support.documents.json_reader import json_value
 from ...support.javascript import stringify
+from ...support.json_files import json_value
 from ..runs import Cause
 from .expectations import CallPattern, RequiredCall, Rules
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ...checks.words import folded
+from ...checks.text import folded
 from ...corpus.cases import Expectation
 from ...corpus.fields import FilledText, Name, Strict
-from ...corpus.judges import Judge
-from ...support.documents.validation import validate
-from ...support.documents.yaml_reader import read_yaml_or_json
+from ...corpus.variants import Judge
+from ...support.documents import validate
+from ...support.yaml_files import read_yaml_or_json
 
 
 class CallPattern(Strict):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...checks.expect import unmet
+from ...checks.meaning import unmet
 from ...support.errors import InputError
 from ...support.text import counted, shortened
 from ..runs import CAUSES, Cause

@@ -1,0 +1,207 @@
+"""Variants are compared on their gated flags per label, and ranked."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..corpus.thresholds import share_of
+from ..support.text import counted, dollars, listed, p_value
+from .factors import Factors
+from .measures import ALL_FLAGS, MEANING_FLAGS, Measuring, Tally, dollars_a_sample
+from .pairs import Pairs
+from .regression import find_regressions
+from .statistics import ALPHA, Interval, PairedOutcomes, TestResult
+from .statistics.permutation import changes
+from .statistics.power import GateShape, detection_chance, samples_needed, samples_to_tell
+
+_MOST_SAMPLES_ADVISED = 500
+_ENOUGH_FOR_A_BOOTSTRAP = 30
+
+
+def sample_advice(samples: int | None, dollars_each: float | None) -> str:
+    if samples is None or samples > _MOST_SAMPLES_ADVISED:
+        return f"more than {_MOST_SAMPLES_ADVISED} samples, or more cases"
+    cost = "cost unknown" if dollars_each is None else dollars(samples * dollars_each)
+    return f"about --samples {samples}" + ("" if dollars_each == 0 else f" ({cost})")
+
+
+def bootstrap_caveat(interval: Interval, cluster: str) -> str:
+    """A warning if a percentile bootstrap had too few clusters, which `cluster` names."""
+    if interval.clusters >= _ENOUGH_FOR_A_BOOTSTRAP:
+        return ""
+    few = f"{counted(interval.clusters, cluster)}, too few (under {_ENOUGH_FOR_A_BOOTSTRAP})"
+    return f"With {few}, an interval covers less than the 95% that it claims."
+
+
+class Contrast(NamedTuple):
+    old_name: str
+    old: Tally
+    new: Tally
+    pairs: Pairs
+    factors: Factors | None
+
+
+class FlagChange(NamedTuple):
+    flag: str
+    old_rate: float
+    new_rate: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old_name: str
+    old: Tally
+    new: Tally
+    pairs: Pairs
+    factors: Factors | None
+    flags: Sequence[str]
+    test: TestResult
+    """Two-sided, and corrected for the other comparisons."""
+    lost_meaning: Sequence[str]
+    """The flags of meaning that rose significantly, alone or as their sum."""
+    comparisons: int
+
+    @property
+    def name(self) -> str:
+        return self.new.variant
+
+    @cached_property
+    def total(self) -> FlagChange:
+        return self._change(ALL_FLAGS)
+
+    @cached_property
+    def flag_changes(self) -> list[FlagChange]:
+        return [self._change(flag) for flag in self.flags if flag in self.pairs.raised]
+
+    @cached_property
+    def outcomes(self) -> PairedOutcomes:
+        """A chain passes when it has no gated flag."""
+        return self.pairs.outcomes(ALL_FLAGS)
+
+    @cached_property
+    def standing(self) -> int:
+        """1 if it is shown to be better, -1 if worse, else 0. No gain in form makes up for a loss in meaning."""
+        if self.lost_meaning:
+            return -1
+        return 0 if not self.test.significant else -1 if self.total.interval.estimate > 0 else 1
+
+    @property
+    def short_verdict(self) -> str:
+        if self.lost_meaning and not (self.test.significant and self.total.interval.estimate > 0):
+            return "worse in meaning"
+        return {1: "better", 0: "not distinguishable", -1: "worse"}[self.standing]
+
+    @property
+    def verdict(self) -> str:
+        return self.short_verdict + ("" if self.standing else f" with {counted(self._samples, 'sample')}")
+
+    @property
+    def summary(self) -> str:
+        total = self.total
+        meaning = [flag for flag in self.lost_meaning if flag != MEANING_FLAGS] or self.lost_meaning
+        return (
+            f"{total.old_rate * 100:.1f} → {total.new_rate * 100:.1f} flags per 100 labels, "
+            f"{total.interval.in_points}, p = {p_value(self.test.adjusted_p)}"
+        ) + (f"; {listed(meaning)} rose significantly" if meaning else "")
+
+    @cached_property
+    def advice(self) -> str:
+        if self.standing:
+            return ""
+        needed, goal = samples_to_tell(self.test.p, self._samples, self.comparisons), "Confirming a gap of this size"
+        if needed is None:
+            shape = GateShape(list(self.pairs.lengths.values()), groups=self.comparisons, alpha=ALPHA / 2)
+            needed = samples_needed(lambda samples: detection_chance(shape, samples, samples, 0.2))
+            goal = "Showing a change from 10 to 20 flags per 100 labels"
+        return f"{goal} would take {sample_advice(needed, dollars_a_sample(self.old, self.new))}."
+
+    @property
+    def _samples(self) -> int:
+        return round(self.pairs.samples[1])
+
+    def _change(self, measure: str) -> FlagChange:
+        return FlagChange(measure, *self.pairs.rates(measure), self.pairs.interval(measure))
+
+
+def compare(contrasts: Sequence[Contrast], measuring: Measuring) -> list[Comparison]:
+    """Those with at least one pair, tested as one family."""
+    usable = [contrast for contrast in contrasts if contrast.pairs.blocks]
+    tests = changes([contrast.pairs.strata(ALL_FLAGS) for contrast in usable])
+    # One-sided, so it gets the half of the rate that "worse" has in the two-sided test.
+    meaning = find_regressions(
+        {it.new.variant: it.pairs for it in usable}, [MEANING_FLAGS, *measuring.meaning], ALPHA / 2
+    )
+    return [
+        Comparison(*contrast, list(measuring.gated), test, meaning[contrast.new.variant].risen, len(usable))
+        for contrast, test in zip(usable, tests, strict=True)
+    ]
+
+
+def effect_text(comparison: Comparison | None) -> str:
+    if comparison is None:
+        return "–"
+    verdict = f", {comparison.verdict}" if comparison.standing else ""
+    return f"{comparison.total.interval.in_points}, p = {p_value(comparison.test.adjusted_p)}{verdict}"
+
+
+class Ranked(NamedTuple):
+    name: str
+    tally: Tally
+    comparison: Comparison | None
+    """None for the control, and for a variant that could not be compared with it."""
+
+
+def rank(control: str, tallies: Sequence[Tally], comparisons: Sequence[Comparison]) -> list[Ranked]:
+    """By verdict, and then by the change in flags, so that noise never outranks what is shown to be better."""
+    by_name = {comparison.name: comparison for comparison in comparisons}
+
+    def place(it: Ranked) -> tuple[int, float, bool]:
+        if it.comparison:
+            return -it.comparison.standing, it.comparison.total.interval.estimate, True
+        return (0 if it.name == control else 2), 0, False
+
+    return sorted((Ranked(it.variant, it, by_name.get(it.variant)) for it in tallies), key=place)
+
+
+def best_choice(control: str, ranking: Sequence[Ranked], failed: Collection[str]) -> str:
+    """A variant that `failed`, by a threshold, the gate or an error, is no choice."""
+    compared = [it.comparison for it in ranking if it.comparison and it.name not in failed]
+    better = [it.name for it in compared if it.standing > 0]
+    if len(better) > 1:
+        return f"{listed(better)} are better than {control}, and {better[0]} has the fewest flags."
+    if better:
+        return f"{better[0]} is better than {control}."
+    if not compared:
+        return ""
+    that_passed = " that passed" * any(it.name in failed for it in ranking if it.comparison)
+    if compared[0].standing:
+        return f"Keep {control}: every other variant{that_passed} is worse."
+    nearest = f"The nearest is {compared[0].name}. {compared[0].advice}"
+    return f"No variant{that_passed} is shown to be better than {control}. {nearest}"
+
+
+def cheapest_choice(control: str, ranking: Sequence[Ranked], failed: Collection[str], margin: str) -> str:
+    """A choice is no worse when its 95% interval rules out a rise of the margin, in all flags and in meaning."""
+    costs = {it.name: cost for it in ranking if (cost := it.tally.dollars_per_thousand) is not None}
+    compared = [it.comparison for it in ranking if it.comparison and it.name in costs and it.name not in failed]
+    if not compared or (control in costs and len(set(costs.values())) == 1):
+        return ""
+    cheaper = [it for it in compared if costs[it.name] < costs.get(control, float("inf"))]
+    cheaper.sort(key=lambda it: costs[it.name])
+    if not cheaper:
+        cheapest = f"{control} is the cheapest choice, at {dollars(costs[control])} for 1,000 labels."
+        return "" if control in failed else cheapest
+    claim = f"shown to be no worse than {control} within {float(share_of(margin) * 100):g} flags per 100 labels"
+    for it in cheaper:
+        if it.standing >= 0 and _worst_rise(it) <= share_of(margin):
+            against = f" against {dollars(costs[control])}" if control in costs else ""
+            return f"{it.name} is the cheapest choice {claim}: {dollars(costs[it.name])}{against} for 1,000 labels."
+    nearest = min(cheaper, key=_worst_rise)
+    how = f"is {nearest.verdict}" if nearest.standing < 0 else f"may be worse by {_worst_rise(nearest) * 100:.1f}"
+    return f"No cheaper choice is {claim}. The nearest, {nearest.name}, {how}."
+
+
+def _worst_rise(comparison: Comparison) -> float:
+    return max(comparison.total.interval.upper, comparison.pairs.interval(MEANING_FLAGS).upper)

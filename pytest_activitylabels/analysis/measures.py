@@ -1,0 +1,186 @@
+"""Graded chains are measured: as rows for the statistics, and as a tally for each variant."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+
+from ..checks.base import flag_name
+from ..records.record import Record
+from ..records.run import Run
+from .pairs import Pairs, Row
+from .statistics import Interval, share_interval
+
+_OPENS_WITH = "opens with "
+_LEAST_SHARE = 0.4
+_LEAST_RISE = 0.15
+
+
+def opener_of(word: str) -> str:
+    return word.strip("\"'`*“”.,:;").capitalize() if any(map(str.isalnum, word)) else "(symbol)"
+
+
+@lru_cache(maxsize=4096)
+def opener_measure(word: str | None) -> str | None:
+    return word and f"{_OPENS_WITH}“{opener_of(word)}”"
+
+
+def commonest_opener(rows: Iterable[Row]) -> str:
+    counts: Counter[str] = Counter()
+    for row in rows:
+        counts.update({measure: count for measure, count in row.measures.items() if measure.startswith(_OPENS_WITH)})
+    return max(counts, key=counts.__getitem__, default=_OPENS_WITH)
+
+
+class Collapse(NamedTuple):
+    candidates: list[str]
+    """The openers common enough, on both sides together, that they might have taken over. All are tested, since
+    picking one after seeing the labels would raise false alarms."""
+    dominant: list[str]
+    """The one that did take over, if any. A swap of one favourite for another is no collapse."""
+
+    @classmethod
+    def of(cls, pairs: Pairs) -> "Collapse":
+        rates = {measure: pairs.rates(measure) for measure in pairs.raised if measure.startswith(_OPENS_WITH)}
+        pooled = {it: sum(sum(old) + sum(new) for old, new in pairs.raised[it].values()) for it in rates}
+        least = max(_LEAST_SHARE, max((old for old, _ in rates.values()), default=0) + _LEAST_RISE)
+        commonest = sorted(rates, key=lambda measure: rates[measure][1])[-1:]
+        return cls(
+            [measure for measure, count in pooled.items() if count >= _LEAST_SHARE * pairs.steps],
+            [measure for measure in commonest if rates[measure][1] >= least],
+        )
+
+
+# No flag's name holds a space, so these cannot clash with one.
+ALL_FLAGS = "all gated flags"
+MEANING_FLAGS = "flags of meaning"
+
+
+@dataclass(frozen=True)
+class Measuring:
+    gated: Collection[str]
+    meaning: Collection[str] = ()
+    """The gated flags that are about what a label says, as opposed to its form."""
+
+    def only(self, gated: Collection[str]) -> "Measuring":
+        return Measuring(gated, [flag for flag in self.meaning if flag in gated])
+
+    def rows(self, run: Run, variant: str) -> list[Row]:
+        """A chain that was planned and not finished has a row too, which is lost."""
+        missing = {(key.case_id, key.sample): None for key in run.missing_chains if key.variant == variant}
+        chains = run.chains.get(variant, {})
+        return [
+            *(self.row(chain, unfinished=key in missing) for key, chain in chains.items()),
+            *(Row(variant, *key, {}, 0, "unfinished", source=[]) for key in missing if key not in chains),
+        ]
+
+    def row(self, chain: list[Record], *, unfinished: bool = False) -> Row:
+        measures: dict[str, int] = {}
+        labels, faulty = 0, False
+        for record in chain:
+            labels += record.label is not None
+            faulty = faulty or record.label is None or bool(record.check_error)
+            if opening := opener_measure(record.first_word):
+                measures[opening] = measures.get(opening, 0) + 1
+            for flag in record.flags or ():
+                for measure in self._measures_of(flag):
+                    measures[measure] = measures.get(measure, 0) + 1
+        first = chain[0]
+        lost = "unfinished" if unfinished else "with an error" if faulty else None
+        return Row(first.variant, first.case_id, first.sample, measures, labels, lost, first.exempt, chain)
+
+    @cached_property
+    def _measures_of(self) -> Callable[[str], list[str]]:
+        """A flag counts toward its own name, and toward each sum that it is part of."""
+        sums = {ALL_FLAGS: self.gated, MEANING_FLAGS: self.meaning}
+        return cache(lambda flag: [flag_name(flag), *(it for it, flags in sums.items() if flag_name(flag) in flags)])
+
+
+def labels_of(rows: Iterable[Row]) -> list[Record]:
+    return [record for row in rows for record in row.source if record.label is not None]
+
+
+def shows(record: Record, measure: str) -> bool:
+    """Whether this label counts toward a flag, or toward one opener."""
+    return measure in map(flag_name, record.flags or ()) or opener_measure(record.first_word) == measure
+
+
+@dataclass(frozen=True)
+class Tally:
+    variant: str
+    labels: int
+    clean: int
+    """The labels with no flag."""
+    clean_share: Interval | None
+    errors: int
+    reused: int
+    flags: Counter[str]
+    openers: Counter[str]
+    mean_words: float | None
+    p50_ms: float | None
+    p95_ms: float | None
+    input_tokens: int
+    """With those read from or written to a prompt cache."""
+    output_tokens: int
+    dollars: float | None
+    samples: int
+
+    @property
+    def opener_collapse(self) -> float:
+        """The share of labels that start with the commonest opener."""
+        return max(self.openers.values(), default=0) / max(self.labels, 1)
+
+    @property
+    def tokens_per_label(self) -> float:
+        return (self.input_tokens + self.output_tokens) / max(self.labels, 1)
+
+    @property
+    def dollars_per_thousand(self) -> float | None:
+        return None if self.dollars is None or not self.labels else self.dollars * 1000 / self.labels
+
+
+def tally_of(run: Run, variant: str) -> Tally:
+    records = run.records_of(variant)
+    labels = [record for record in records if record.label is not None]
+    flags: Counter[str] = Counter()
+    for flag, count in Counter(flag for record in labels for flag in record.flags or ()).items():
+        flags[flag_name(flag)] += count
+    openers: Counter[str] = Counter()
+    for word, count in Counter([record.first_word for record in labels]).items():
+        if word:
+            openers[opener_of(word)] += count
+    by_case = Counter([record.case_id for record in labels])
+    clean = Counter([record.case_id for record in labels if not (record.flags or record.check_error)])
+    latencies = sorted(record.latency_ms for record in labels if record.latency_ms is not None)
+    return Tally(
+        variant=variant,
+        labels=len(labels),
+        clean=clean.total(),
+        clean_share=share_interval([clean[case] for case in by_case], list(by_case.values())) if labels else None,
+        errors=len(records) - len(labels) + sum(bool(record.check_error) for record in labels),
+        reused=sum(record.reused for record in labels),
+        flags=flags,
+        openers=openers,
+        mean_words=_mean([record.word_count or 0 for record in labels]),
+        p50_ms=_percentile(latencies, 0.5),
+        p95_ms=_percentile(latencies, 0.95),
+        input_tokens=sum((it.input_tokens or 0) + it.cache_read_tokens + it.cache_write_tokens for it in labels),
+        output_tokens=sum(record.output_tokens or 0 for record in labels),
+        dollars=run.dollars(labels),
+        samples=len({record.sample for record in records}),
+    )
+
+
+def dollars_a_sample(*tallies: Tally) -> float | None:
+    costs = [tally.dollars / tally.samples for tally in tallies if tally.dollars is not None]
+    return sum(costs) if len(costs) == len(tallies) else None
+
+
+def _mean(values: list[float]) -> float | None:
+    return sum(values) / len(values) if values else None
+
+
+def _percentile(ascending: list[float], share: float) -> float | None:
+    return ascending[math.ceil(share * len(ascending)) - 1] if ascending else None

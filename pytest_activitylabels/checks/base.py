@@ -1,0 +1,119 @@
+"""A check is one object that says all there is to know about one flag."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+from ..models.protocol import Request, RequestFailed, StopReason
+
+if TYPE_CHECKING:
+    from ..corpus.cases import Step
+
+Usable = Callable[[str], object]
+
+
+class Ask(Protocol):
+    def __call__(self, model: str, request: Request, /, usable: Usable | None = None) -> Awaitable[str]:
+        """The reply's text. An identical request is paid for once. Raises RequestFailed.
+
+        An earlier run's answer that is not `usable` is bought again, or `--resume` could never mend it.
+        """
+
+
+async def no_model(model: str, request: Request, usable: Usable | None = None) -> str:
+    raise RequestFailed(f"{model} cannot be asked outside a run")
+
+
+@dataclass(slots=True)
+class LabelContext:
+    label: str
+    previous: tuple[str, ...] = ()
+    """Every earlier label of the chain, oldest first, whether or not the model was shown it."""
+    tools: tuple[str, ...] = ()
+    prompt: str | None = None
+    """The text of the prompt as sent. None, like `step`, for results that were stored without their cases."""
+    step: "Step | None" = None
+    instruction: str | None = None
+    examples: tuple[tuple[str, str], ...] = ()
+    """The variant's example turns, as (prompt, label)."""
+    stop_reason: StopReason = "end"
+    parse_error: str | None = None
+    """Why the variant's `parse` could not read the reply, which then stands as the label."""
+    ask: Ask = no_model
+    _words: list[str] | None = field(default=None, init=False, repr=False)
+
+    @property
+    def words(self) -> list[str]:
+        if self._words is None:
+            from .text import words_of
+
+            self._words = words_of(self.label)
+        return self._words
+
+
+Aspect = Literal["form", "meaning"]
+Need = Literal["step", "reply", "model"]
+"""The step and its prompt, how the reply ended, and a model to ask. LibreChat's results hold none of these."""
+
+
+class Finding(NamedTuple):
+    reason: str
+    """Why this label is flagged, for a person to read."""
+    detail: str = ""
+    """A word or figure to show after the flag's name, as in `len:11`."""
+    kinds: tuple[str, ...] = ()
+    """Every kind of this fault that the label has. The gate counts each, so that an old fault cannot hide a new one."""
+
+
+Outcome = Finding | bool | str | None
+"""True raises the flag, text raises `flag:text`, and False or None passes. The rule is then the reason."""
+
+
+class Check:
+    name: str
+    rule: str = "fails the project's own check"
+    """What a flagged label does, as in "ends in punctuation"."""
+    aspect: Aspect = "form"
+    needs: tuple[Need, ...] = ()
+    version: int = 1
+    """Raise it when the check flags other labels than before."""
+    on_by_default = True
+    settings_type: Any = None
+    """What the check takes under `checks:`, besides true and false."""
+    settings_key: str | None = None
+    """Its key there, if checks share their settings. Default: its name."""
+    at_once: int | None = None
+    """How many labels it may be given at a time, in threads. None for a built-in check that never blocks."""
+    deadline: float | None = 60
+    """Seconds that such a check may take over one label, not counting its waits for `ask`."""
+    calibration: str | None = None
+    """How well it agrees with people, for reports to show beside the flag."""
+
+    def __init__(self, settings: Any = None) -> None:
+        """`settings` is None unless the corpus gives some."""
+
+    @property
+    def question(self) -> str:
+        """What people are asked, when they mark labels pass or fail."""
+        return f"Fail the label if this is true of it: {self.rule}."
+
+    def identity(self) -> object:
+        """What decides its flags besides its version and settings, as JSON data. A calibration is tied to it."""
+        return None
+
+    def prepare(self) -> None:
+        """Load what is slow to load. It is called before any request is sent, and not by `--dry`."""
+
+    def requests(self, context: LabelContext) -> Iterable[tuple[str, Request]]:
+        """For a check that needs a model: what it will ask about a label, so that `--dry` can count it."""
+        return ()
+
+    def __call__(self, context: LabelContext) -> Outcome | Awaitable[Outcome]:
+        raise NotImplementedError
+
+
+@lru_cache(maxsize=4096)
+def flag_name(flag: str) -> str:
+    """`len` for `len:11`."""
+    return flag.partition(":")[0]

@@ -1,1 +1,0 @@
-"""Talking to a service through its SDK. Slow to import, so providers do so only when they open a model."""

@@ -1,0 +1,54 @@
+"""A CSV file is read as a document for each row."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from .documents import Document
+from .errors import InputError
+from .files import MAX_DATA_FILE_BYTES, open_text
+
+CSV_SUFFIXES = (".csv", ".tsv")
+# Spreadsheets in many countries save with the later ones.
+_DELIMITERS = ",;\t|"
+# An empty row, a comment, or Excel's note of the delimiter.
+_ABOVE_THE_HEADER = re.compile(r'[\s,;"]*|# .*|sep=.\s*', re.DOTALL)
+
+
+def read_csv(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Document]:
+    """Column names are read in lower case, with _ for a space. Empty rows, and spaces around a cell, go."""
+    csv.field_size_limit(MAX_DATA_FILE_BYTES)
+    with open_text(path, max_bytes=max_bytes) as file:
+        filled = ((at, it) for at, it in enumerate(file, start=1) if not _ABOVE_THE_HEADER.fullmatch(it))
+        line, header = next(filled, (1, ""))
+        header_line, delimiter = line, max(_DELIMITERS, key=header.count)
+        rows = csv.reader(chain([header], file), delimiter=delimiter, strict=True, skipinitialspace=True)
+        try:
+            names = _column_names(next(rows))
+            line = header_line + rows.line_num
+            for row in rows:
+                if any(map(str.strip, row)):
+                    yield _row(path, line, names, row)
+                line = header_line + rows.line_num
+        except csv.Error as error:
+            raise InputError(f"{path}:{line}: not valid CSV: {error}") from None
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    names = ["_".join(cell.lower().split()) for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    # Data frames are saved with an unnamed first column, of row numbers.
+    if "" in names[1:] or len(set(names)) < len(names):
+        raise csv.Error("the first row must give each column a name of its own")
+    return names
+
+
+def _row(path: Path, line: int, names: list[str], cells: list[str]) -> Document:
+    if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+        raise csv.Error(f"{len(cells)} cells under {len(names)} column names; the first row must name every column")
+    return Document(
+        path, {name: cell.strip(" ") for name, cell in zip(names, cells, strict=False) if name}, lambda _: line
+    )
