@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..corpus.variants import Judge
+from ..corpus.judges import Judge
 from ..models.protocol import Request, RequestFailed
 from ..support.text import shortened
 from .base import Ask, Check, Finding, LabelContext

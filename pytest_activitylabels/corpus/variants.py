@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainVa
 
 from ..support.documents import Location, as_boolean
 from .fields import FilledText, Name, Strict, Text, content_hash
+from .judges import Judge
 from .thresholds import DEFAULT_LIMITS, Budgets, Share, Thresholds
 
 _SET_ELSEWHERE = {
@@ -124,13 +125,6 @@ class Variant(RequestSettings):
 
 
 _SETTINGS = {*RequestSettings.model_fields, "template"}
-
-
-class Judge(Strict):
-    question: FilledText = Field(description="A question to which yes is the good answer.")
-    model: FilledText = Field(description="The model that answers it, whichever model is being measured.")
-    max_tokens: int = Field(512, ge=1, description="Room for the reason and the verdict, and for any thinking.")
-    temperature: float | None = Field(None, ge=0, description="Default: the model's own.")
 
 
 _SNAPSHOT = re.compile(r"(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d)|-latest)?(?:-v\d+(?::\d+)?)?$")

@@ -10,7 +10,7 @@ from statistics import multimode
 from typing import NamedTuple
 
 from ..corpus.fields import content_hash, normal_name
-from ..corpus.variants import Judge
+from ..corpus.judges import Judge
 from ..support.documents import raise_problems
 from ..support.errors import InputError
 from ..support.secrets import masked, protect_shown, redact

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PlainSerializer, model_validator
 
 from ..corpus.cases import MAX_STEPS, Case
-from ..corpus.variants import Judge, Price, Variant
+from ..corpus.judges import Judge
+from ..corpus.variants import Price, Variant
 from ..support.documents import CamelCase
 from .record import ChainKey
 

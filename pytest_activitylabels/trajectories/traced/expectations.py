@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ...checks.text import folded
 from ...corpus.cases import Expectation
 from ...corpus.fields import FilledText, Name, Strict
-from ...corpus.variants import Judge
+from ...corpus.judges import Judge
 from ...support.documents import validate
 from ...support.yaml_files import read_yaml_or_json
 
