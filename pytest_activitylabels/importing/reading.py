@@ -1,25 +1,34 @@
-"""From files in any known format to traces."""
+"""Files and folders in any known format are read as traces."""
 
-from collections.abc import Iterable, Iterator
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
+from ..corpus.project import call_project
+from ..support.csv_files import CSV_SUFFIXES, read_csv
+from ..support.documents import Document, raise_problems
 from ..support.errors import InputError
-from ..support.files import unpacked_name
-from ..support.text import from_system
-from .entry import Entry, Notes, UnknownFormatError
-from .exports import Hook, file_entries, files_in, has_known_suffix, hook_entries
+from ..support.files import open_text, unpacked_name
+from ..support.json_files import is_json_lines, json_value, read_json, read_json_lines
+from ..support.text import from_system, listed
+from .entry import Entry, Notes, UnknownFormatError, decoded, first, mapping, shape, whole_number
 from .formats import FORMATS
-from .pages import Pages
-from .selection import selected
-from .spans.assembly import assemble
-from .spans.span import Span
+from .spans import Span, assemble
 from .spool import Spool
 from .trace import Trace
-from .values import shape
 
 # Where APIs and exports keep their list of things.
 _LISTS = ("data", "observations", "runs", "spans", "traces", "simulations", "conversations", "results", "items")
+
+
+Hook = Callable[[Path], Iterable[Any] | None]
+"""A project's own reader. It returns None for a file that it leaves to ours."""
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", *CSV_SUFFIXES)
+_STEP = re.compile(r"""\[["']([^\]]*)["']\]|\[(-?\d{1,9}|\*?)\]|\.?([^.\[\]]+)""")
 
 
 def read_traces(
@@ -107,3 +116,119 @@ def _named(found: Iterable[Trace | Span], path: Path) -> Iterator[Trace | Span]:
                 item.id = item.task if item.trial is None else f"task-{item.task}-trial-{item.trial}"
         if item:
             yield item
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, less hidden ones."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
+
+
+def has_known_suffix(path: Path) -> bool:
+    return unpacked_name(path).suffix.lower() in _SUFFIXES
+
+
+def file_entries(path: Path) -> Iterator[Entry]:
+    """One for a JSON file, or one for each line or row."""
+    with open_text(path) as file:
+        if not (start := file.read(4096)):
+            return
+    problems: list[str] = []
+    documents: Iterable[Document]
+    # A comment or a Markdown fence above JSON is best explained by the JSON reader.
+    if unpacked_name(path).suffix.lower() in CSV_SUFFIXES or start.lstrip()[:1] not in "[{#/`":
+        documents = read_csv(path)
+    else:
+        documents = read_json_lines(path, problems) if is_json_lines(path) else [read_json(path)]
+    for document in documents:
+        raise_problems(problems)
+        yield Entry(document.data, document)
+    raise_problems(problems)
+
+
+def hook_entries(path: Path, items: Iterable[Any]) -> Iterator[Entry]:
+    """An item's position stands where a line number would."""
+    # A generator runs the project's code only as its items are taken.
+    name = f"{path}: pytest_activitylabels_traces"
+    remaining = call_project(name, enumerate, [items] if isinstance(items, dict) else items, 1)
+    while taken := call_project(name, next, remaining, None):
+        yield _hook_entry(path, *taken)
+
+
+def _hook_entry(path: Path, position: int, item: Any) -> Entry:
+    try:
+        data = json_value(json.dumps(item, default=lambda it: it.model_dump(mode="json", by_alias=True)))
+    except (AttributeError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path}: item {position} from pytest_activitylabels_traces is not JSON data: {error}"
+        ) from None
+    return Entry(data, Document(path, data, lambda _: position))
+
+
+def selected(entries: Iterator[Entry], path: str, notes: Notes) -> Iterator[Entry]:
+    """As in `run.turns`, `runs[0].turns` or `runs[*].turns`. A name applies to each member of a list."""
+    written = path.removeprefix("$").replace(".[", "[")
+    matches = list(_STEP.finditer(written))
+    if not matches or "".join(it[0] for it in matches) != written:
+        raise InputError(f"--select: write a path as in run.messages or runs[*].log (found {path!r})")
+    steps = [it[1] or it[2] or it[3] or "*" for it in matches]
+    is_found, missed = False, None
+    for entry in entries:
+        for reached, is_there in _follow(entry._replace(data=decoded(entry.data)), steps):
+            if is_there:
+                is_found = True
+                yield reached
+            else:
+                missed = missed or reached
+                notes.count("--select found nothing in {}", "place", example=reached.place)
+    if missed and not is_found:
+        cause = f"--select {path} leads nowhere from here: {shape(missed.data)}"
+        raise UnknownFormatError(str(missed.error(cause)))
+
+
+def _follow(entry: Entry, steps: list[str]) -> Iterator[tuple[Entry, bool]]:
+    if not steps:
+        yield entry, entry.data is not None
+        return
+    step, rest, data = steps[0], steps[1:], entry.data
+    onward: list[str | int] = []
+    if isinstance(data, dict):
+        # The names of CSV columns are read in lower case.
+        onward += data if step == "*" else [it for it in (step, step.lower()) if it in data][:1]
+    elif isinstance(data, list) and re.fullmatch(r"-?\d{1,9}", step):
+        onward += [int(step) % len(data)] if -len(data) <= int(step) < len(data) else []
+    elif isinstance(data, list):
+        onward += range(len(data))
+        rest = rest if step == "*" else steps
+    if not onward:
+        yield entry, False
+    for key in onward:
+        yield from _follow(entry.child(key), rest)
+
+
+class Pages:
+    def __init__(self) -> None:
+        self._numbered: dict[int, dict[int, Path]] = {}
+        """The file of each page, by the number of pages in all."""
+        self._with_more: Path | None = None
+        self._has_last = False
+
+    def notice(self, envelope: Entry) -> None:
+        fields, path = envelope.fields(), envelope.document.path
+        paging = fields | mapping(first(fields, "meta", "cursors"))
+        page, total = whole_number(paging.get("page")), whole_number(first(paging, "totalPages", "total_pages"))
+        if page and total:
+            self._numbered.setdefault(total, {})[page] = path
+        elif first(paging, "cursor", "next", "next_cursor", "nextCursor", "has_more"):
+            self._with_more = path
+        else:
+            self._has_last = True
+
+    def remarks(self) -> Iterator[str]:
+        for total, pages in self._numbered.items():
+            if len(pages) < total:
+                numbers, files = listed(map(str, sorted(pages))), listed(map(str, dict.fromkeys(pages.values())))
+                yield f"{files}: only page {numbers} of {total:,}; save the other pages too, and name them all"
+        if self._with_more and not self._has_last:
+            yield f"{self._with_more}: more pages follow this one; save them too, and name them all"

@@ -1,7 +1,10 @@
-"""The one kind of trace that every reader gives, and that `import` and `evaluate` both take."""
+"""Every reader gives one kind of trace, which `import`, `grade` and `evaluate` all take."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from .entry import first, mapping, number, text, whole_number
 
 Role = Literal["system", "user", "assistant"]
 
@@ -82,3 +85,39 @@ class Trace:
         """The assistant's last words that led to no further call of their own, or failing that its last words."""
         said = [it for it in reversed(self.messages) if it.role == "assistant" and it.text]
         return next((it.text for it in said if not it.calls), said[0].text if said else "")
+
+
+_TASK = ("task_id", "taskId", "instance_id", "dataset_item_id", "experiment_item_id", "reference_example_id", "task")
+_TRIAL = ("trial", "trial_id", "repeat", "epoch")
+REWARD = ("reward", "success", "passed", "resolved")
+_FACTS = {*_TASK, *_TRIAL, *REWARD}
+_VERDICTS = dict.fromkeys(("true", "yes", "pass", "passed"), 1.0) | dict.fromkeys(
+    ("false", "no", "fail", "failed"), 0.0
+)
+
+
+def run_facts(fields: dict[str, Any]) -> dict[str, Any]:
+    """Those of the fields, or of their `metadata`, that `describe_run` reads."""
+    fields = mapping(fields.get("metadata")) | fields
+    return {name: it for name, it in fields.items() if name in _FACTS and isinstance(it, str | int | float)}
+
+
+def describe_run(trace: Trace, fields: dict[str, Any]) -> Trace:
+    if not fields:
+        return trace
+    facts = run_facts(fields)
+    trace.task = text(first(facts, *_TASK)) or trace.task
+    trace.trial = whole_number(first(facts, *_TRIAL))
+    reward = text(first(facts, *REWARD)).lower()
+    trace.reward = _VERDICTS.get(reward, number(reward))
+    if trace.reward is None and text((mapping(fields.get("metadata")) | fields).get("reward")):
+        trace.reward = math.nan  # Grading refuses it. Taken for no reward, it would let the run pass by its status.
+    return trace
+
+
+def token_counts(usage: Any) -> tuple[int | None, int | None]:
+    """Of input and output."""
+    usage = mapping(usage)
+    sent = first(usage, "input_tokens", "prompt_tokens", "inputTokens", "promptTokens", "input")
+    written = first(usage, "output_tokens", "completion_tokens", "outputTokens", "completionTokens", "output")
+    return whole_number(sent), whole_number(written)

@@ -1,19 +1,10 @@
-"""The formats that can be read. A new one is a file in this folder and a line in this list."""
+"""These are the formats that can be read. A new one needs a `Format` in this folder and a place in the list."""
 
-from importlib import import_module
+from .benchmarks import ATIF, SWE_AGENT, TAU_BENCH
+from .langfuse import LANGFUSE
+from .langsmith import LANGSMITH
+from .opentelemetry import OPENTELEMETRY
+from .plain import LIBRECHAT, PROMPT_ROWS, TRANSCRIPTS
 
-from .format import Format
-
-# The first that recognises a file reads it, so the loosest come last.
-_MODULES = (
-    "atif",
-    "swe_agent",
-    "tau_bench",
-    "opentelemetry",
-    "langsmith",
-    "langfuse",
-    "librechat",
-    "transcripts",
-    "prompt_rows",
-)
-FORMATS: list[Format] = [import_module(f"{__name__}.{name}").FORMAT for name in _MODULES]
+# The first format that recognises a file reads it, so the loosest come last.
+FORMATS = (ATIF, SWE_AGENT, TAU_BENCH, OPENTELEMETRY, LANGSMITH, LANGFUSE, LIBRECHAT, TRANSCRIPTS, PROMPT_ROWS)

@@ -5,12 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from ...support.text import shortened
-from ..entry import Entry, Notes
-from ..outcomes import REWARD, run_facts, token_counts
-from ..spans.attributes import TOOL_NAME
-from ..spans.span import Kind, Span, seconds
-from ..values import first, mapping, number, shape, text
-from .format import Format
+from ..entry import Entry, Notes, first, mapping, number, shape, text
+from ..spans import Kind, Span, seconds
+from ..trace import REWARD, run_facts, token_counts
+from .base import Format
+from .opentelemetry import TOOL_NAME
 
 _SOURCE = "a Langfuse export"
 _KINDS: dict[str, Kind] = {"GENERATION": "model", "": "model", "TOOL": "tool", "AGENT": "agent"}
@@ -116,4 +115,4 @@ def _observation(entry: Entry, fields: dict[str, Any], notes: Notes) -> Span:
     return span
 
 
-FORMAT = Format("Langfuse", _recognises, _read)
+LANGFUSE = Format("Langfuse", _recognises, _read)

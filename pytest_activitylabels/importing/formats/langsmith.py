@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..entry import Entry, Notes
-from ..outcomes import REWARD, run_facts, token_counts
-from ..spans.span import Kind, Span, seconds
-from ..values import first, mapping, number, shape, text
-from .format import Format
+from ..entry import Entry, Notes, first, mapping, number, shape, text
+from ..spans import Kind, Span, seconds
+from ..trace import REWARD, run_facts, token_counts
+from .base import Format
 
 _KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool"}
 
@@ -60,4 +59,4 @@ def _sole(value: Any, key: str) -> Any:
     return fields[key] if fields.keys() == {key} else value
 
 
-FORMAT = Format("LangSmith", _recognises, _read)
+LANGSMITH = Format("LangSmith", _recognises, _read)

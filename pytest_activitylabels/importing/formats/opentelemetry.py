@@ -1,14 +1,13 @@
-"""OpenTelemetry spans, stored as OTLP JSON, Jaeger JSON or a flat list. Their attributes are read in spans/."""
+"""OpenTelemetry spans are read from OTLP JSON, Jaeger JSON or a flat list."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..entry import Entry, Notes
-from ..spans.attributes import Event, read_attributes
-from ..spans.span import Span, seconds
-from ..values import first, mapping, number, shape, text
-from .format import Format
+from ..entry import Entry, Notes, decoded, first, mapping, number, shape, text, whole_number
+from ..spans import Kind, Span, seconds
+from ..trace import run_facts
+from .base import Format
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
@@ -18,6 +17,40 @@ _PARENT_ID = ("parentSpanId", "parent_span_id", "parentSpanID", "parent_id", "pa
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
 _END = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
 _ERROR_CODES = ("2", "ERROR", "STATUS_CODE_ERROR", "STATUSCODE.ERROR")
+
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("chat", "text_completion", "generate_content", "completion", "llm"), "model"),
+    **dict.fromkeys(("execute_tool", "tool"), "tool"),
+    **dict.fromkeys(("invoke_agent", "invoke_workflow", "agent", "workflow"), "agent"),
+}
+_NOT_MODELS = ("chain", "task", "embedding", "embeddings", "guardrail", "evaluator", "prompt")
+_KIND = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
+# After the two conventions come the names that the AI SDK, Google's ADK, Pydantic AI and OpenLLMetry use.
+_REQUEST = (
+    *("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "llm.prompts"),
+    *("ai.prompt.messages", "gcp.vertex.agent.llm_request"),
+)
+_REPLY = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "gcp.vertex.agent.llm_response")
+TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_ARGUMENTS = (
+    *("gen_ai.tool.call.arguments", "input.value"),
+    *("ai.toolCall.args", "gcp.vertex.agent.tool_call_args", "tool_arguments", "traceloop.entity.input"),
+)
+_RESULT = (
+    *("gen_ai.tool.call.result", "output.value"),
+    *("ai.toolCall.result", "gcp.vertex.agent.tool_response", "tool_response", "traceloop.entity.output"),
+)
+_INPUT_TOKENS = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
+_OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
+_WRAPPERS = ("message", "message_content", "tool_call")
+_DEEPEST_NAME = 20
+
+
+class Event(NamedTuple):
+    name: str
+    attributes: dict[str, Any]
 
 
 def _is_span(entry: Entry) -> bool:
@@ -112,4 +145,98 @@ def _value(stored: Any) -> Any:
     return int(text(value)) if kind.startswith("int") and re.fullmatch(r"-?[0-9]{1,20}", text(value)) else value
 
 
-FORMAT = Format("OpenTelemetry spans", _recognises, _read)
+def read_attributes(span: Span, attributes: dict[str, Any], events: list[Event]) -> Span:
+    if isinstance(listed := decoded(attributes.get("events")), list):
+        events = events + [Event(text(it.get("event.name")), it) for it in map(mapping, listed)]
+    # What is the span's attribute today was an event's in some versions.
+    for event in events:
+        attributes = {key: it for key, it in event.attributes.items() if key.startswith("gen_ai.")} | attributes
+    tree = _Attributes(attributes)
+    asked, answered = _message_events(events)
+    stated = text(tree.first(*_KIND)).lower()
+    tool = text(tree.first(*TOOL_NAME))
+    span.kind = _KINDS.get(stated, "tool" if tool and not stated else "")
+    if span.kind == "tool":
+        span.name = tool or span.name.removeprefix("execute_tool ").removesuffix(".tool")
+        span.call_id = text(tree.first(*_CALL_ID))
+        span.input = tree.first(*_ARGUMENTS) or (asked[0].get("content") if asked else None)
+        span.output = tree.first(*_RESULT, otherwise=answered[0].get("content") if answered else None)
+    else:
+        request, reply = tree.messages(*_REQUEST) or asked, tree.messages(*_REPLY) or answered or _ai_sdk_reply(tree)
+        span.kind = span.kind or ("model" if request and stated not in _NOT_MODELS else "")
+        span.input, span.output = request or tree.first("input.value"), reply or tree.first("output.value")
+    span.session = text(tree.first("gen_ai.conversation.id", "session.id"))
+    span.input_tokens = whole_number(tree.first(*_INPUT_TOKENS))
+    span.output_tokens = whole_number(tree.first(*_OUTPUT_TOKENS))
+    span.cost = number(tree.first("llm.cost.total", "gen_ai.usage.cost"))
+    span.facts = run_facts(attributes)
+    return span
+
+
+class _Attributes:
+    """Attributes have dotted names, which an export may leave flat or turn into nested mappings."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self._stored = stored
+
+    def first(self, *names: str, otherwise: Any = None) -> Any:
+        return next((found for name in names if (found := _at(self._stored, name)) not in (None, "")), otherwise)
+
+    def messages(self, *names: str) -> Any:
+        """A list may be spread over many attributes, as in `llm.input_messages.0.message.role`."""
+        for name in names:
+            start = f"{name}."
+            spread = {key.removeprefix(start): it for key, it in self._stored.items() if key.startswith(start)}
+            found = {key: it for key, it in spread.items() if key[:1].isdecimal()} or self.first(name)
+            if found and found != "{}":
+                return _nested(found if spread else decoded(found)) if spread or name.startswith("llm.") else found
+        return None
+
+
+def _at(stored: dict[str, Any], name: str) -> Any:
+    if name in stored:
+        return stored[name]
+    head, _, rest = name.partition(".")
+    return _at(stored[head], rest) if rest and isinstance(stored.get(head), dict) else None
+
+
+def _nested(value: Any, depth: int = 0) -> Any:
+    """Dotted names as mappings and lists, less the wrappers that OpenInference puts around each message and part."""
+    if isinstance(value, list):
+        return [_nested(it, depth) for it in value]
+    if not isinstance(value, dict) or depth > _DEEPEST_NAME:
+        return value
+    tree: dict[str, Any] = {}
+    for name, child in value.items():
+        head, _, rest = name.partition(".")
+        if not rest:
+            tree.setdefault(head, child)
+        elif isinstance(branch := tree.setdefault(head, {}), dict):
+            branch[rest] = child
+    tree = {key: child if key == "arguments" else _nested(child, depth + 1) for key, child in tree.items()}
+    if tree and all(key.isdecimal() for key in tree):
+        return [tree[key] for key in sorted(tree, key=lambda it: (len(it), it))]
+    if len(tree) == 1 and (wrapper := next(iter(tree))) in _WRAPPERS:
+        return tree[wrapper]
+    return tree | {"content": tree["contents"]} if "contents" in tree else tree
+
+
+def _message_events(events: list[Event]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Until version 1.36 of the conventions, each message was an event."""
+    asked, answered = [], []
+    for name, attributes in events:
+        body = attributes | mapping(first(attributes, "gen_ai.event.content", "event.body"))
+        if name == "gen_ai.choice":
+            inner = mapping(body.get("message")) or {"content": first(body, "message", "content")}
+            answered.append({"role": "assistant", "tool_calls": body.get("tool_calls")} | inner)
+        elif name.startswith("gen_ai.") and name.endswith(".message"):
+            asked.append({"role": name.split(".")[1]} | body)
+    return asked, answered[:1]
+
+
+def _ai_sdk_reply(tree: _Attributes) -> dict[str, Any] | None:
+    words, calls = tree.first("ai.response.text"), tree.first("ai.response.toolCalls")
+    return {"role": "assistant", "content": words, "tool_calls": calls} if words or calls else None
+
+
+OPENTELEMETRY = Format("OpenTelemetry spans", _recognises, _read)

@@ -1,12 +1,77 @@
-"""The parts of a message: Anthropic's blocks, OpenAI's items and calls, Gemini's, the AI SDK's and OpenTelemetry's."""
+"""The parts of a message (words, reasoning, tool calls and their results) are read into a conversation."""
 
+from collections import deque
 from typing import Any
 
 from ...support.text import shortened
-from ..trace import Role, ToolCall
-from ..values import UnknownShapeError, decoded, first, mapping, shape, text
-from .conversation import Conversation
-from .results import is_failure, part_text, unwrapped
+from ..entry import Notes, UnknownShapeError, decoded, first, mapping, shape, text
+from ..trace import Message, Role, ToolCall
+
+
+class Conversation:
+    def __init__(self, notes: Notes) -> None:
+        self.notes = notes
+        self.messages: list[Message] = []
+        self.call_count = 0
+        self.stray_results: list[ToolCall] = []
+        """Results of calls that the conversation does not hold."""
+        self._open: Message | None = None
+        """The message that further words or calls of the same speaker join."""
+        self._has_spoken = False
+        self._unanswered: dict[str, deque[ToolCall]] = {}
+        """By id, which some servers use again and others leave empty."""
+
+    def start_message(self) -> None:
+        """Its words stand apart from earlier ones. Its calls may go on a turn, which some dialects store in pieces."""
+        self._has_spoken = False
+
+    def end_batch(self) -> None:
+        self._open = None
+
+    def say(self, role: Role, words: str) -> None:
+        if words.strip():
+            if self._open and self._open.text and not self._has_spoken:
+                self.end_batch()
+            message, self._has_spoken = self._message(role, after_calls=False), True
+            message.text += f"\n{words}" if message.text else words
+
+    def think(self, words: object) -> None:
+        if isinstance(words, str) and words.strip():
+            self._message("assistant", after_calls=False).reasoning.append(words)
+
+    def call(self, call: ToolCall) -> None:
+        self._message("assistant", after_calls=True).calls.append(call)
+        self.call_count += 1
+        if call.result is None:
+            self._unanswered.setdefault(call.id, deque()).append(call)
+
+    def answer(self, call_id: str, name: str, result: Any, *, failed: bool) -> None:
+        """A result goes to the call with its id. Where either has none, the tool's name and then the order decide."""
+        self.end_batch()
+        result = "" if result is None else result
+        if call_id and (waiting := self._unanswered.get(call_id)):
+            call = waiting.popleft()
+        elif found := self._without_id(call_id, name):
+            call = found
+        else:
+            self.stray_results.append(ToolCall(name, None, call_id, result, failed))
+            return
+        call.result, call.failed = result, failed
+
+    def _without_id(self, call_id: str, name: str) -> ToolCall | None:
+        batch = next((it.calls for it in reversed(self.messages[-3:]) if it.calls), [])
+        for call in batch:
+            if call.result is None and name in ("", call.name) and not (call_id and call.id):
+                self._unanswered[call.id].remove(call)
+                return call
+        return None
+
+    def _message(self, role: Role, *, after_calls: bool) -> Message:
+        if self._open is None or self._open.role != role or (self._open.calls and not after_calls):
+            self._open = Message(role)
+            self.messages.append(self._open)
+        return self._open
+
 
 _ID = ("tool_use_id", "call_id", "tool_call_id", "toolCallId", "toolUseId", "id")
 _NAME = ("name", "toolName", "tool_name", "function_name")
@@ -134,3 +199,70 @@ def _read_reasoning(conversation: Conversation, fields: dict[str, Any]) -> None:
         pieces = fields.get(key)
         for piece in pieces if isinstance(pieces, list) else [pieces]:
             conversation.think(piece.get("text") if isinstance(piece, dict) else piece)
+
+
+_TEXT_TYPES = ("text", "input_text", "output_text", "refusal")
+_MEDIA_TYPES = {"image", "audio", "video", "file", "document", "media", "blob", "uri", "binary", "screenshot"}
+_MEDIA_KEYS = {"inlineData", "inline_data", "fileData", "file_data", "image", "document", "video"}
+_MEDIA_DATA = ("source", "data", "image_url", "file_id", "file_data", "mimeType", "mediaType")
+_AI_SDK_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
+_FAILED = ("error", "failed", "output-error", "output-denied", "outcome_failed", "outcome_deadline_exceeded")
+
+
+def part_text(part: Any) -> str | None:
+    """The words of a text part, or a placeholder for an image or the like. None for any other part."""
+    if not isinstance(part, dict):
+        return None
+    kind = text(part.get("type"))
+    if kind in _TEXT_TYPES or (not kind and "text" in part):
+        for key in ("text", "content", "refusal"):
+            if isinstance(words := part.get(key), str):
+                return words
+    if not _MEDIA_TYPES.isdisjoint(kind.replace("-", "_").split("_")):
+        return f"[{kind}]"
+    return "[file]" if not kind and any(isinstance(part.get(key), dict) for key in _MEDIA_KEYS) else None
+
+
+def is_failure(fields: dict[str, Any]) -> bool:
+    """Only a dialect's own marks count. A result that merely reads like an error is a result."""
+    flags = (fields.get(key) for key in ("is_error", "isError", "error", "errorText"))
+    return any(flags) or text(first(fields, "status", "state", "outcome")).lower() in _FAILED
+
+
+def unwrapped(value: Any) -> tuple[Any, bool]:
+    """The result, and whether its wrapping says that the call failed."""
+    data = decoded(value)
+    if isinstance(data, list) and data and all(map(_is_text_block, data)):
+        return "\n".join(part_text(it) or "" for it in data), False
+    if isinstance(data, dict):
+        kind = text(data.get("type"))
+        if kind == "computer_screenshot":
+            return part_text(data), False
+        if "lc" in data and "kwargs" in data:
+            return unwrapped(mapping(data["kwargs"]) | {"type": "tool"})
+        is_mcp_result = isinstance(data.get("content"), list) and data.keys() & {"isError", "is_error"}
+        if "content" in data and (is_mcp_result or "tool" in (kind, data.get("role"))):
+            return unwrapped(data["content"])[0], is_failure(data)
+        if kind in _AI_SDK_OUTPUTS and "value" in data:
+            return unwrapped(data["value"])[0], kind.startswith("error")
+        if kind == "execution-denied" or kind.endswith("tool_result_error"):
+            return first(data, "error_code", "reason") or kind, True
+        if kind.endswith("code_execution_result"):
+            return _readable(data), bool(data.get("return_code"))
+    return _readable(value), False
+
+
+def _is_text_block(block: Any) -> bool:
+    """A tool's own rows may have a `text` or a `type` too, beside their other columns."""
+    if part_text(block) is None:
+        return False
+    return block.keys() == {"text"} or block.get("type") in _TEXT_TYPES or not block.keys().isdisjoint(_MEDIA_DATA)
+
+
+def _readable(value: Any) -> Any:
+    """Less what only the model's maker can read, which would crowd out the rest."""
+    if isinstance(value, list):
+        return list(map(_readable, value))
+    if isinstance(value, dict):
+        return {key: child for key, child in value.items() if key != "encrypted_content"}
+    return value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..entry import Entry, Notes
-from ..spans.span import Span
+from ..spans import Span
 from ..trace import Trace
 
 

@@ -1,0 +1,183 @@
+"""Files that no tracing tool wrote are read here: transcripts, tables of prompts and LibreChat's captured steps."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ...corpus.case_files import expected_words
+from ...support.documents import Document, Location
+from ...support.text import listed
+from ..entry import Entry, Notes, UnknownShapeError, first, mapping, shape, text
+from ..messages.dialects import holds_messages, is_message, read_envelope, read_transcript
+from ..messages.parts import Conversation
+from ..spool import Spool
+from ..trace import Generation, Message, Role, Trace, describe_run, run_facts, token_counts
+from .base import Format
+
+_SOURCE = "a transcript"
+_HOLDERS = ("messages", "contents", "input", "conversation", "history", "trajectory", "items", "output")
+_REPLIES = ("response", "output", "completion")
+_CONVERSATION = (
+    "conversation_id",
+    "conversationId",
+    "conversationid",
+    "session_id",
+    "sessionId",
+    "thread_id",
+    "chat_id",
+    "chatId",
+)
+
+_Row = tuple[Any, Path, int, Location]
+"""A loose message, and where it stood."""
+
+
+def _held(entry: Entry) -> Entry | None:
+    if entry.has("request", "inputs") and not entry.has("messages"):
+        return _held(entry.child(next(filter(entry.has, ("request", "inputs")))))
+    return next((it for it in map(entry.child, filter(entry.has, _HOLDERS)) if holds_messages(it.data)), None)
+
+
+def _is_transcript(entry: Entry) -> bool:
+    return holds_messages(entry.data) or is_message(entry.data) or (not entry.has(*EXPECTED) and bool(_held(entry)))
+
+
+def _read_transcripts(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
+    with Spool[_Row]() as loose:
+        for entry in entries:
+            if held := _held(entry):
+                yield _whole(entry, held, notes)
+            elif is_message(entry.data):
+                _set_aside(entry, loose)
+            elif isinstance(entry.data, list):
+                if len({_conversation(it) for it in entry.data} - {""}) > 1:
+                    for message in entry.members():
+                        _set_aside(message, loose)
+                else:
+                    yield _whole(entry, entry, notes)
+            elif entry.has("messages"):
+                yield _whole(entry, entry.child("messages"), notes)
+            else:
+                raise entry.error(f"must be a message with a `role`, or hold `messages` (found {shape(entry.data)})")
+        for rows in loose:
+            messages = list(map(_restored, rows))
+            yield Trace(
+                _SOURCE, messages[0].place, _conversation(rows[0][0]), messages=read_transcript(messages, notes)
+            )
+
+
+def _whole(entry: Entry, held: Entry, notes: Notes) -> Trace:
+    fields = _enclosing_fields(entry) | mapping(entry.data)
+    replies = (it for it in map(entry.child, filter(entry.has, _REPLIES)) if it.location != held.location)
+    reply = entry._replace(data={"choices": entry.data["choices"]}) if entry.has("choices") else next(replies, None)
+    trace = Trace(
+        _SOURCE,
+        entry.place,
+        id=text(first(mapping(entry.data), "id", *_CONVERSATION)),
+        title=text(fields.get("title")),
+        messages=read_transcript(list(held.members()), notes, reply),
+        status=text(first(fields, "status", "exit_status")) or None,
+        error=text(fields.get("error") or None) or None,
+    )
+    trace.input_tokens, trace.output_tokens = token_counts(fields.get("usage"))
+    return describe_run(trace, fields)
+
+
+def _enclosing_fields(entry: Entry) -> dict[str, Any]:
+    """Where `--select` led to the messages, a run's task and reward stand somewhere on the way."""
+    fields: dict[str, Any] = {}
+    outer = Entry(entry.document.data, entry.document)
+    for key in entry.location if isinstance(entry.data, list) else ():
+        fields |= mapping(outer.data)
+        outer = outer.child(key)
+    return fields
+
+
+def _conversation(message: Any) -> str:
+    return text(first(mapping(message), *_CONVERSATION))
+
+
+def _set_aside(message: Entry, loose: Spool[_Row]) -> None:
+    """A database's table of messages may hold many conversations, in any order."""
+    document, location = message.document, message.location
+    conversation = _conversation(message.data) or _conversation(document.data)
+    loose.add(conversation, (message.data, document.path, document.line_of(location), location))
+
+
+def _restored(row: _Row) -> Entry:
+    data, path, line, location = row
+    return Entry(data, Document(path, data, lambda _: line), location)
+
+
+TRANSCRIPTS = Format("messages with a `role`", _is_transcript, _read_transcripts)
+
+
+_PROMPT = ("messages", "prompt", "input")
+_REPLY = ("output", "completion", "response", "production", "productionLabel")
+EXPECTED = ("expected", "expected_output", "expectedOutput", "expectedoutput")
+
+
+def _is_prompt_row(entry: Entry) -> bool:
+    return entry.has("prompt", "input") or (entry.has("messages") and entry.has(*EXPECTED))
+
+
+def _read_prompt_rows(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
+    unused: set[str] = set()
+    for entry in entries:
+        fields = entry.fields()
+        sent, reply = _messages(entry, _PROMPT, "user", notes), _messages(entry, _REPLY, "assistant", notes)
+        if not any(it.role == "user" for it in sent):
+            raise entry.error("must be the prompt's text", next(filter(entry.has, _PROMPT), "prompt"))
+        unused |= fields.keys() - {"id", *_PROMPT, *_REPLY, *EXPECTED, *run_facts(fields)}
+        generation = Generation("", "", sent, reply, uses_tools=any(it.calls for it in sent + reply))
+        generation.expected = _expected(entry, first(fields, *EXPECTED))
+        trace = Trace("a table of prompts", entry.place, text(fields.get("id")))
+        trace.messages, trace.generations = sent + reply, [generation]
+        yield describe_run(trace, fields)
+    if unused:
+        notes.add(f"left out these columns of the rows of prompts: {listed(sorted(unused))}")
+
+
+def _messages(entry: Entry, keys: tuple[str, ...], role: Role, notes: Notes) -> list[Message]:
+    conversation, key = Conversation(notes), next(filter(entry.has, keys), keys[0])
+    try:
+        read_envelope(conversation, entry.data.get(key), role)
+    except UnknownShapeError as error:
+        if key == "prompt" and isinstance(entry.data[key], str):
+            return [Message(role, entry.data[key])]  # The row itself says that this JSON is the prompt.
+        whose = "prompt" if role == "user" else "reply"
+        raise entry.error(f"must be the {whose}'s text, or messages (found {error})", key) from None
+    return conversation.messages
+
+
+def _expected(entry: Entry, value: Any) -> list[str]:
+    words = expected_words(value)
+    if not all(isinstance(it, str | int | float) for it in words):
+        raise entry.error(f"must be text, or a list of texts (found {shape(value)})", next(filter(entry.has, EXPECTED)))
+    return list(map(str, words))
+
+
+PROMPT_ROWS = Format("rows with a `prompt` or `input`", _is_prompt_row, _read_prompt_rows)
+
+
+def _is_librechat(entry: Entry) -> bool:
+    return entry.has("prompt") and (entry.has("productionLabel", "traceId") or entry.data.keys() == {"id", "prompt"})
+
+
+def _read_librechat(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
+    opening = next(entries)
+    yield Trace("LibreChat's captured steps", opening.place, generations=list(map(_step, chain([opening], entries))))
+
+
+def _step(entry: Entry) -> Generation:
+    fields = entry.fields()
+    prompt, label = fields.get("prompt"), fields.get("productionLabel")
+    if not isinstance(label, str | None):
+        raise entry.error("must be text", "productionLabel")
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise entry.error("must be the prompt's text", "prompt")
+    return Generation(text(fields.get("id")), "", [Message("user", prompt)], [Message("assistant", label or "")])
+
+
+LIBRECHAT = Format("LibreChat's captured steps", _is_librechat, _read_librechat)

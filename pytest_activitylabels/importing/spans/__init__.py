@@ -1,1 +1,0 @@
-"""What tracing tools record, a span at a time, put together into traces."""
