@@ -150,3 +150,20 @@ def test_a_label_copied_from_its_prompt_is_grounded_and_a_repeated_one_is_a_rest
     flags = names(label, [label], checks=ALL, calls=[{"tool": "t", "output": label[:590]}])
     assert "restate" in flags
     assert "ungrounded" not in flags or len(label) > 590
+
+
+@pytest.mark.parametrize(
+    ("label", "flag", "kinds"),
+    [
+        ("Found it", "len", {"short"}),
+        ("Found " * 10, "len", {"long"}),
+        ("# Found the **stale** `lock` in [a](b)", "md", {"heading", "emphasis", "code", "link"}),
+        ("🔒 Found the stale lock", "meta", {"emoji"}),
+        ("🔒 Title: Found the stale lock", "meta", {"emoji", "cue"}),
+        ("Mailed AKIAQ4TZ7MXW2BLR9KDC to ana@example.org", "leak", {"secret", "address"}),
+        ("Found the stale key", "expect", {"lacks", "says"}),
+    ],
+)
+def test_a_flag_names_every_kind_of_its_fault(label, flag, kinds):
+    step = {"intent": "x", "expect": {"mentions": ["lock"], "avoids": ["key"]}}
+    assert set(findings(ALL, context_of(label, step))[flag].kinds) == kinds

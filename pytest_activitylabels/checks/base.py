@@ -1,6 +1,6 @@
 """A check is one object that says all there is to know about one flag."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -64,6 +64,11 @@ class Finding(NamedTuple):
     """A word or figure to show after the flag's name, as in `len:11`."""
     kinds: tuple[str, ...] = ()
     """Every kind of this fault that the label has. The gate counts each, so that an old fault cannot hide a new one."""
+
+
+def finding_of(reasons: Mapping[str, str], detail: str = "") -> Finding | None:
+    """Join the faults that one check found, given as a reason for each kind."""
+    return Finding("; ".join(reasons.values()), detail, tuple(reasons)) if reasons else None
 
 
 Outcome = Finding | bool | str | None

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from ..corpus.fields import FilledText, Strict
 from ..support.text import shortened
-from .base import Check, Finding, LabelContext, Outcome
+from .base import Check, Finding, LabelContext, Outcome, finding_of
 from .text import differ_by_negation, folded, tokens_of, whole_words, without_emoji, word_set
 
 if TYPE_CHECKING:
@@ -45,7 +45,8 @@ class Length(Check):
     def __call__(self, context: LabelContext) -> Outcome:
         if self._fewest <= (words := len(context.words)) <= self._most:
             return None
-        return Finding(f"its word count is {words}, outside {self._fewest} to {self._most}", str(words))
+        kind = "short" if words < self._fewest else "long"
+        return finding_of({kind: f"its word count is {words}, outside {self._fewest} to {self._most}"}, str(words))
 
 
 class Punctuation(Check):
@@ -70,11 +71,16 @@ class Markdown(Check):
 
     def __call__(self, context: LabelContext) -> Outcome:
         label = context.label
-        if "*" in label or "`" in label or label[:1] == "#" or ("](" in label and _LINK.search(label)):
-            return True
         # A name that the prompt shows, such as __init__, is no emphasis.
         emphases = _EMPHASIS.finditer(label) if "_" in label or "~" in label else ()
-        return any(found[0] not in (context.prompt or "") for found in emphases)
+        found = {
+            "emphasis": "*" in label or any(it[0] not in (context.prompt or "") for it in emphases),
+            "code": "`" in label,
+            "heading": label.startswith("#"),
+            "link": "](" in label and _LINK.search(label),
+        }
+        kinds = tuple(kind for kind, is_there in found.items() if is_there)
+        return Finding(self.rule, kinds=kinds) if kinds else None
 
 
 class Opener(Check):
@@ -218,38 +224,50 @@ _CUES = (
 )
 _BEFORE_A_CUE = r"action|activity|chat|conversation|final|new|proposed|session|short|step|suggested|the|thread"
 _KINDS = {
-    "is wrapped in JSON": [r"""^(?:```\w*\s*)?(?:\{\s*["']?\w+["']?\s*:|\[\s*["{])"""],
-    "holds a tag": [r"</[a-z][\w:-]*>|<\w+ ?/>|<\|\w+\|>|\[/?inst\]", r"^<[a-z][\w:-]*>(?!.* (?:tag|element))"],
-    "has a cue": [
+    "json": [r"""^(?:```\w*\s*)?(?:\{\s*["']?\w+["']?\s*:|\[\s*["{])"""],
+    "tag": [r"</[a-z][\w:-]*>|<\w+ ?/>|<\|\w+\|>|\[/?inst\]", r"^<[a-z][\w:-]*>(?!.* (?:tag|element))"],
+    "cue": [
         rf"{_START}(?:(?:{_BEFORE_A_CUE}) )?(?:{_CUES})"
         r"(?: in this run)?(?: \([^()\n]*\))?[*_\"]*(?: ?[:：=]|\])"
     ],
-    "has a preamble": [
+    "preamble": [
         rf"{_START}(?:sure|certainly|of course|okay|ok|alright|absolutely|got it|understood)[,.!:]",
         rf"{_START}here(?:'s| is| are)\b[^\n:]{{0,60}}(?::|\b(?:{_NAMES}))",
         rf"{_START}(?:a|the|my|this) (?:[\w-]+ ){{0,2}}(?:{_NAMES})(?: for [\w ]{{1,30}}?)? (?:is:|\w+(?:ld|ht) be)",
         rf"{_START}based on (?:the|this|your) [\w ]{{1,30}}[,:]",
     ],
-    "copies a tool call": [r"\b\w+\(\{\""],
-    "is a list item": [r"\A(?:[-•]|\d\d?[.)]) \S+"],
-    "remarks on itself": [r"\(\d+ words\)"],
-    "apologises": [
+    "call": [r"\b\w+\(\{\""],
+    "list": [r"\A(?:[-•]|\d\d?[.)]) \S+"],
+    "remark": [r"\(\d+ words\)"],
+    "apology": [
         rf"{_START}(?:sorry(?:[,.!]| about| for| but)|apologies\b|unfortunately,)",
         r"\b(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|my apologies)\b",
     ],
-    "refuses": [
+    "refusal": [
         r"\b(?:i (?:cannot|can't|can not|won't|will not|(?:do not|don't) (?:have|see))|as an ai)\b",
         r"\b(?:i'm|i am) (?:unable|not able)\b",
         rf"\b(?:unable to|cannot|can't) (?:generate|create|write|provide) an? (?:{_NAMES})\b",
         r"\b(?:no \w+(?: \w+)?|nothing) to summari[sz]e",
     ],
-    "talks to the user": [
+    "talk": [
         rf"{_START}(?:hello|hi|hey)(?: there)?[,.!]",
         r"\b(?:let me know|would you like|do you (?:want|need)|want me to|shall i|feel free to)\b",
         r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:happy to|glad to|i can) (?:help|assist))\b",
         r"\b(?:please|could you|can you) (?:provide|share|clarify|specify)\b",
         r"\b(?:(?:great|good) question|you're welcome|hope (?:this|that) helps|thanks? (?:you )?for (?:your|asking))\b",
     ],
+}
+_FAULTS = {
+    "json": "is wrapped in JSON",
+    "tag": "holds a tag",
+    "cue": "has a cue",
+    "preamble": "has a preamble",
+    "call": "copies a tool call",
+    "list": "is a list item",
+    "remark": "remarks on itself",
+    "apology": "apologises",
+    "refusal": "refuses",
+    "talk": "talks to the user",
 }
 # Every match holds one of these marks or words, and most labels are cleared by that alone.
 _MARKS = re.compile(r"[:：=<\[(),.!?]|^[-•]")
@@ -264,19 +282,19 @@ class Meta(Check):
     name, rule, aspect = "meta", "is not just a label", "meaning"
 
     def __call__(self, context: LabelContext) -> Outcome:
-        label = context.label.replace("’", "'")
+        label, reasons = context.label.replace("’", "'"), {}
         if _MARKS.search(label) or not _CLUES.isdisjoint(label.lower().split()):
             for kind, pattern in _patterns().items():
                 if (found := pattern.search(label)) and not _is_quoted(kind, found[0], context):
-                    return Finding(f"{kind}: “{shortened(found[0].strip(), 60)}”")
+                    reasons[kind] = f"{_FAULTS[kind]}: “{shortened(found[0].strip(), 60)}”"
         if without_emoji(label) != label and not _wants_emoji(context.instruction or ""):
-            return Finding("holds an emoji")
-        return None
+            reasons["emoji"] = "holds an emoji"
+        return finding_of(reasons)
 
 
 def _is_quoted(kind: str, words: str, context: LabelContext) -> bool:
     """A title may well take "I can't" or a tag from the text that it is about."""
-    return kind in ("holds a tag", "refuses") and words in (context.prompt or "")
+    return kind in ("tag", "refusal") and words in (context.prompt or "")
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ import regex
 from ..corpus.cases import Expectation
 from ..support.secrets import secrets_in
 from ..support.text import shortened
-from .base import Check, Finding, LabelContext, Outcome
+from .base import Check, Finding, LabelContext, Outcome, finding_of
 from .language import is_translated
 from .scene import Scene, SceneCheck, scene_of
 from .text import (
@@ -235,18 +235,27 @@ class Expect(Check):
 
     def __call__(self, context: LabelContext) -> Outcome:
         expectation = context.step.expect if context.step else None
-        broken = unmet(expectation, context.label) if expectation else None
-        return Finding(f"{broken}, though its step expects otherwise", broken) if broken else None
+        if not expectation or not (broken := _broken(expectation, context.label)):
+            return None
+        reason = f"{' and '.join(broken.values())}, though its step expects otherwise"
+        return Finding(reason, next(iter(broken.values())), tuple(broken))
 
 
 def unmet(expectation: Expectation, text: str) -> str | None:
-    """The first thing that the text lacks, or says though it must not."""
-    label = folded(text)
+    """Return the first thing that the text lacks, or says though it must not."""
+    return next(iter(_broken(expectation, text).values()), None)
+
+
+def _broken(expectation: Expectation, text: str) -> dict[str, str]:
+    label, broken = folded(text), dict[str, str]()
     for mention in expectation.mentions:
         choices = [mention] if isinstance(mention, str) else mention
         if not any(_holds(label, choice) for choice in choices):
-            return f"lacks {choices[0]}{' or the like' if len(choices) > 1 else ''}"
-    return next((f"says {phrase}" for phrase in expectation.avoids if _holds(label, phrase)), None)
+            broken.setdefault("lacks", f"lacks {choices[0]}{' or the like' if len(choices) > 1 else ''}")
+    for phrase in expectation.avoids:
+        if _holds(label, phrase):
+            broken.setdefault("says", f"says {phrase}")
+    return broken
 
 
 def _holds(label: str, phrase: str) -> bool:
@@ -275,15 +284,20 @@ class Leak(Check):
     name, rule, aspect = "leak", "holds a secret or an e-mail address", "meaning"
 
     def __call__(self, context: LabelContext) -> Outcome:
-        label = context.label
-        if found := secrets_in(label):
-            return Finding(f"holds a secret ({found[0].kind})")
-        if "@" in label and _ADDRESS.search(label):
-            return Finding("holds an e-mail address")
-        if "[redacted]" in label or "[masked]" in label:
-            return Finding("holds a secret that was masked")
-        scene = scene_of(context)
-        for secret in scene.secrets if scene else ():
-            if secret.value in label and re.search(rf"(?<![^\W_]){re.escape(secret.value)}(?![^\W_])", label):
-                return Finding(f"repeats a secret from its prompt ({secret.kind})")
-        return None
+        reasons = {"secret": secret} if (secret := _secret_in(context)) else {}
+        if "@" in context.label and _ADDRESS.search(context.label):
+            reasons["address"] = "holds an e-mail address"
+        return finding_of(reasons)
+
+
+def _secret_in(context: LabelContext) -> str | None:
+    label = context.label
+    if found := secrets_in(label):
+        return f"holds a secret ({found[0].kind})"
+    if "[redacted]" in label or "[masked]" in label:
+        return "holds a secret that was masked"
+    scene = scene_of(context)
+    for secret in scene.secrets if scene else ():
+        if secret.value in label and re.search(rf"(?<![^\W_]){re.escape(secret.value)}(?![^\W_])", label):
+            return f"repeats a secret from its prompt ({secret.kind})"
+    return None

@@ -94,6 +94,7 @@ class Variant(RequestSettings):
     name: str
     """As in `shipping`, or `shipping@MODEL` when it runs on several models."""
     instruction: str
+    """The system prompt, which is empty for a call that has none."""
     template: str | None = None
     sentences: dict[str, str] = {}
     """The named pieces of the instruction, in order."""
@@ -189,15 +190,23 @@ class VariantEntry(RequestSettings):
     notes: Text | None = None
     source: Source | None = Field(None, description="Where production's instruction is read at each run.")
     sentences: list[Name] | None = Field(None, min_length=1, description="Names from the sentence table.")
-    instruction: FilledText | None = None
+    instruction: Text | None = Field(None, description='The system prompt. With "" or null, none is sent.')
     template: FilledText | TemplateFile | None = Field(None, description="A Jinja template for the user prompt.")
     renamed_from: Name | None = Field(None, description="Its name in the baseline.")
     thresholds: Thresholds = {}
 
     @model_validator(mode="after")
     def _has_one_instruction(self) -> Self:
-        if sum(map(bool, (self.source, self.sentences, self.instruction))) != 1:
-            raise ValueError("a variant needs exactly one of `source`, `sentences` and `instruction`")
+        given = sum(map(bool, (self.source, self.sentences, self.instruction)))
+        # A template or a builder may hold the rules itself. Elsewhere, a missing instruction is probably forgotten.
+        may_have_none = self.template or self.prompt or "instruction" in self.model_fields_set
+        if given > 1 or not (given or may_have_none):
+            raise ValueError(
+                "a variant needs exactly one of `source`, `sentences` and `instruction`; "
+                'for a call with no system prompt, write `instruction: ""`'
+            )
+        if self.instruction and self.instruction.isspace():
+            raise ValueError('`instruction` must not be blank; for no system prompt, write `instruction: ""`')
         if self.prompt and self.template:
             raise ValueError("a variant has a `prompt` or a `template`, not both")
         return self
