@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..corpus.case_files import case_paths
 from ..corpus.project import find_project
+from ..records.storage import IGNORE_RESULTS
 from ..reports.lines import Line, print_lines
 from ..support.files import read_text, write_atomically
 from .common import add_corpus, corpus_folder
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> int:
     files = {corpus / path.relative_to(_STARTER): read_text(path) for path in starters}
     files |= {corpus / "schemas" / name: text for name, text in corpus_schemas().items()}
     if not project.results.exists():
-        files[project.results / ".gitignore"] = "*\n"
+        files[project.results / ".gitignore"] = IGNORE_RESULTS
     for path, text in files.items():
         if not (kept := path.exists() or path.is_symlink()):
             write_atomically(path, text, replace=False)

@@ -11,8 +11,33 @@ import pytest
 
 from ..analysis.verdicts import Verdict
 from ..reports.lines import Line
+from ..support.text import counted
 
 _PHASES: tuple[Literal["setup", "call", "teardown"], ...] = ("setup", "call", "teardown")
+
+
+class FailedTests:
+    """This plugin notes what pytest itself failed, so that a report cannot say "passed" over a red run."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._node_ids: dict[str, None] = {}
+        config.pluginmanager.register(self, "activitylabels-failed-tests")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        if report.failed:
+            self._node_ids[report.nodeid] = None
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    def verdicts(self, stopped: BaseException | None = None) -> list[Verdict]:
+        """Return a failure for the failed tests, and one for the exception that stopped pytest."""
+        verdicts = []
+        if failed := tuple(self._node_ids):
+            message = f"pytest failed {counted(len(failed), 'test')} for reasons of its own"
+            verdicts.append(Verdict("error", "pytest", False, message, failed, shown_by_items=True))
+        if stopped is not None:
+            verdicts.append(Verdict("error", "pytest", False, f"pytest was stopped: {str(stopped) or 'interrupted'}"))
+        return verdicts
 
 
 def report_failures(session: pytest.Session, failures: Iterable[Verdict], file_id: str) -> None:

@@ -17,7 +17,6 @@ from ..reports.lines import Line
 from ..reports.terminal import summary
 from ..support.errors import InputError
 from ..support.runtime import collector_paused, termination_as_an_interrupt
-from ..support.text import counted
 from ..sweep.chain import Chain
 from ..sweep.plan import SweepOptions, SweepPlan
 from .items import CaseLayout, ChainItem, Chains, Endings, PlannedChain, node_id
@@ -32,7 +31,7 @@ from .options import (
     shown,
     usage_errors,
 )
-from .reporting import Progress, report_failures, write_section
+from .reporting import FailedTests, Progress, report_failures, write_section
 from .worker import connect
 
 
@@ -89,7 +88,7 @@ class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._summary: list[Line] = []
-        self._failed_tests: list[str] = []
+        self._failed_tests = FailedTests(config)
         self._prepared = SweepPlan(_sweep_options(config), ProjectCode.under_pytest(config))
         config.add_cleanup(self._prepared.release)
         self._options = self._prepared.selection.options
@@ -141,8 +140,7 @@ class Controller:
         return result
 
     @pytest.hookimpl(trylast=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._failed_tests += [report.nodeid] * report.failed
+    def pytest_runtest_logreport(self) -> None:
         if self._source and self._source.gated and (self._session.shouldfail or self._session.shouldstop):
             self._source.gated.runner.scheduler.stop()
 
@@ -192,12 +190,8 @@ class Controller:
 
     def _finish(self, session: pytest.Session, gated: GatedSweep, stopped: BaseException | None) -> None:
         config, corpus = self._config, self._options.corpus
-        failed = tuple(dict.fromkeys(self._failed_tests))
-        message = f"pytest failed {counted(len(failed), 'test')} for reasons other than the labels"
-        faults = [Verdict("error", "pytest", False, message, failed, shown_by_items=True)] if failed else []
+        faults = self._failed_tests.verdicts(stopped)
         reason = "some items never ran" if stopped is None else str(stopped) or "interrupted"
-        if stopped is not None:
-            faults.append(Verdict("error", "pytest", False, f"pytest was stopped: {reason}"))
         try:
             result = gated.finish(reason, interrupted=type(stopped) is KeyboardInterrupt, faults=faults)
         except InputError as error:

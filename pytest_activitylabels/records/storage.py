@@ -68,7 +68,8 @@ def rebuild_prompts(run: Run) -> None:
 
 SCHEMA_VERSION = 2
 JOURNALS = ".journal"
-"""A folder in the results."""
+"""This folder in the results holds the journals of unfinished runs."""
+IGNORE_RESULTS = "*\n!.gitignore\n"
 
 _TIME_FIRST = re.compile(r"\d{4}-\d\d-\d\dT")
 _PLACE = attrgetter("variant", "case_id", "sample", "step_id", "side")
@@ -79,6 +80,13 @@ _OF_ONE_RUN = {"created_at", "investigation", "gate_passed", "billed_in_vain", "
 
 def time_as_name() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%S-%fZ")
+
+
+def make_results_folder(results: Path) -> None:
+    """Create the folder with a .gitignore, since records hold labels unredacted. Raises OSError."""
+    if not results.exists():
+        results.mkdir(parents=True, exist_ok=True)
+        (results / ".gitignore").write_text(IGNORE_RESULTS, encoding="utf-8")
 
 
 def journals_in(results: Path) -> list[Path]:

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..records.record import Answer, ChainKey, JsonLine, Record
-from ..records.storage import JOURNALS, journals_in, time_as_name
+from ..records.storage import JOURNALS, journals_in, make_results_folder, time_as_name
 from ..support.errors import InputError
 from ..support.secrets import redact_known
 
@@ -35,6 +35,7 @@ class Journal:
     def create(cls, results: Path, name: str | None = None) -> "Journal":
         """Also proves, before any request, that results can be written."""
         try:
+            make_results_folder(results)
             (results / JOURNALS).mkdir(parents=True, exist_ok=True)
             probe = results / f".{os.urandom(4).hex()}.tmp"
             try:

@@ -21,7 +21,7 @@ from ..support.errors import InputError, did_you_mean
 from .chain import Chain, RequestBuilder, StoredAnswers, forecast
 from .journal import Journal
 
-_RESUMED = ("variants", "cases", "samples", "models", "ablate", "control", "against", "reuse", "no_confirm")
+_RESUMED = ("variants", "cases", "samples", "models", "ablate", "control", "against", "reuse", "no_confirm", "search")
 
 
 class SweepOptions(NamedTuple):
@@ -42,6 +42,8 @@ class SweepOptions(NamedTuple):
     max_cost: float | None = None
     concurrency: int | None = None
     timeout: float | None = None
+    search: dict[str, Any] | None = None
+    """The options of `activitylabels optimize`, which its journal keeps for `--resume`."""
 
     @property
     def selects(self) -> bool:

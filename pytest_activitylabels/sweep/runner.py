@@ -85,7 +85,7 @@ class SweepRunner:
         except BaseException:
             self._journal.close(delete=not self._journal.plan)
             raise
-        self._buyer = AnswerBuyer(self.pool, self._journal, prepared.project, prepared.known_answers)
+        self.buyer = AnswerBuyer(self.pool, self._journal, prepared.project, prepared.known_answers)
         self._started_at: float | None = None
         self._planned: set[ChainKey] = set()
         self._steps_planned = self._steps_done = 0
@@ -113,7 +113,7 @@ class SweepRunner:
 
     def grade_stored(self, run: Run, seconds: float | None = None) -> None:
         """With this sweep's checks, which may ask its models."""
-        self.scheduler.call(self.grader.grade_run(run, self._buyer.ask), seconds)
+        self.scheduler.call(self.grader.grade_run(run, self.buyer.ask), seconds)
 
     def progress(self) -> str:
         if self._started_at is None:
@@ -133,7 +133,7 @@ class SweepRunner:
         halt = self.pool.halt
         run = build_run(self.prepared, self.scheduler.chains, self.git, halt.message if halt else stopped)
         assert run.manifest
-        run.answers = self._buyer.book.used
+        run.answers = self.buyer.book.used
         models = [*self.prepared.selection.models, *self.pool.optional, *(it.model for it in run.answers.values())]
         run.prices = run.manifest.prices = self._prices(models)
         for loss in ("billed_in_vain", "unanswered", "possibly_billed"):
@@ -169,10 +169,10 @@ class SweepRunner:
         return self.pool.prices(it for it in dict.fromkeys(models) if it not in kept) | kept
 
     async def _run(self, chain: Chain) -> None:
-        await run_chain(chain, self.prepared.stored, self._buyer.fill, self._count_a_step)
+        await run_chain(chain, self.prepared.stored, self.buyer.fill, self._count_a_step)
 
     async def _grade(self, chain: Chain) -> None:
-        await self.grader.grade(chain.records, chain.variant, chain.case, self._buyer.ask)
+        await self.grader.grade(chain.records, chain.variant, chain.case, self.buyer.ask)
 
     def _count_a_step(self) -> None:
         self._steps_done += 1
