@@ -97,7 +97,7 @@ def test_a_template_may_be_a_file_and_write_json(scripted):
         ("template: {file: absent.j2}", "variants.v.template: .*absent.j2: cannot be read"),
         ('parse: {python: "app:absent"}', "variants.v.parse: cannot import"),
         ("parse: {}", "must be {json: KEY}"),
-        ("request: {model: other}", "use the variant's `model`"),
+        ("request: {model: other}", "`model` cannot be set here"),
     ],
 )
 def test_a_faulty_variant_is_refused_before_any_request(scripted, settings, message):

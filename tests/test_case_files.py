@@ -23,6 +23,7 @@ ROWS = [
         ("rows.CSV", '\ufeffsep=;\r\nUser Input;Expected;Note;\r\n"Why, é?\r\nWhy?";bread;;\r\n;;;\r\n007;;x;\r\n'),
         ("rows.tsv", '\tuser_input\texpected\tnote\n0\t"Why, é?\nWhy?"\tbread\t\n1\t007\t\tx'),
         ("rows.jsonl", "\n\n".join(map(json.dumps, ROWS))),
+        ("rows.json", json.dumps(ROWS, indent=2)),
     ],
 )
 def test_each_row_is_a_case(scripted, name, content):
@@ -31,6 +32,34 @@ def test_each_row_is_a_case(scripted, name, content):
     records = scripted.sweep(samples=1).records
     assert sorted(it.prompt for it in scripted.asked) == ["007|x", "Why, é?\nWhy?|"]
     assert {it.case_id: "expect" in (it.reasons or {}) for it in records} == {"rows-1": True, "rows-2": False}
+
+
+@pytest.mark.parametrize(
+    ("row", "mentions", "avoids"),
+    [
+        *(({name: "rye"}, ["rye"], []) for name in ("expect", "Expected", "__expected", "Expected Output")),
+        ({"expected": "rye bread; 1,000 g, salt\nyeast"}, ["rye bread", "1,000 g", "salt", "yeast"], []),
+        ({"expected": "rye | spelt; salt"}, [["rye", "spelt"], "salt"], []),
+        ({"expected": '["a, b", ["c", "d"]]'}, ["a, b", ["c", "d"]], []),
+        ({"expected": "fix: typo"}, ["fix: typo"], []),
+        ({"expect": {"mentions": ["rye"], "avoids": "cake"}}, ["rye"], ["cake"]),
+        ({"__expected1": "icontains-any: a,b", "__expected2": "not-contains:c, d"}, [["a", "b"]], ["c, d"]),
+    ],
+    ids=str,
+)
+def test_what_a_row_expects_is_read(scripted, row, mentions, avoids):
+    scripted.write("corpus/variants.yaml", TEMPLATE)
+    scripted.write("corpus/cases/a.jsonl", json.dumps({"input": "x", "thresholds": {"expect": 0}} | row))
+    case = load_corpus(scripted.root / "corpus").cases["a-1"]
+    assert (case.steps[0].expect.mentions, case.steps[0].expect.avoids) == (mentions, avoids)
+    assert case.thresholds == {"expect": 0}
+
+
+def test_a_limit_on_expect_is_refused_if_no_column_was_read_for_it(scripted):
+    scripted.write("corpus/variants.yaml", TEMPLATE + "thresholds: {expect: 0}")
+    scripted.write("corpus/cases/a.csv", "user_input,should say\nx,y")
+    with pytest.raises(InputError, match=r"variants.yaml:3: thresholds.expect: .*a.csv a column `expected`"):
+        load_corpus(scripted.root / "corpus")
 
 
 def test_a_line_may_be_a_whole_case_and_a_row_may_name_itself(scripted):
@@ -50,7 +79,16 @@ def test_a_line_may_be_a_whole_case_and_a_row_may_name_itself(scripted):
     ("name", "content", "message"),
     [
         ("a.csv", "input\n", "a.csv: holds no cases"),
-        ("a.csv", "My cases,,\ninput,expected,note\nx,y,z", "a.csv:2: not valid CSV: 3 cells under 1"),
+        ("a.csv", "My cases,,\ninput,expected,note\nx,y,z", "a.csv:2: .*3 cells under 1 .*if line 1 is a title"),
+        ("a.csv", "\nMy cases\ninput;expected\nx;y", "if line 2 is a title"),
+        ("a.tsv", "\t\tMy cases\ninput\texpected\tnote\nx\ty\tz", "if line 1 is a title"),
+        ("a.csv", "input,__expected\nx,llm-rubric: is kind", "a.csv:2: __expected: this assertion cannot be checked"),
+        ("a.csv", "input,__expected\nx,is-json", "cannot be checked"),
+        ("a.csv", "input,expected\nx,not-contains-all: a;b", "cannot be checked"),
+        ("a.jsonl", '{"vars": {}, "assert": [{"type": "equals"}]}', "assert: assertions are not read"),
+        ("a.jsonl", '{"input": "x", "expect": {"mention": "y"}}', "did you mean 'mentions'"),
+        ("a.json", '[\n{"input": "x"},\n"y"]', "a.json:3: must be a mapping"),
+        ("a.json", "[]", "holds no cases"),
         ("a.csv", "input,input\nx,y", "a name of its own"),
         ("a.csv", "id,input\na,x\na,y", "a.csv:3: id: duplicate id 'a'"),
         ("a.jsonl", '{"input": "x"}\n["y"]', "a.jsonl:2: must be a mapping"),

@@ -157,3 +157,28 @@ def test_each_neighbour_differs_in_one_factor(load):
         "v~history-0": ("One. Two.", 0),
         "v~history-all": ("One. Two.", "all"),
     }
+
+
+def test_python_data_gives_the_same_corpus_as_files(load, tmp_path):
+    config, cases = {"variants": {"v": {"instruction": "Hi."}}}, {"c": {"steps": ({"intent": "x"},)}}
+    built, read = load_corpus(tmp_path / "absent", config=config, cases=cases), load()
+    assert (built.variant("v"), built.cases) == (read.variant("v"), read.cases)
+    assert cases == {"c": {"steps": ({"intent": "x"},)}}
+
+
+@pytest.mark.parametrize(
+    ("variant", "case", "message"),
+    [
+        ({"histroy": 1}, {}, "the corpus given in Python: variants.v.histroy: unknown key; did you mean 'history'?"),
+        ({"prompt": len}, {}, "variants.v.prompt: a function is given by its name"),
+        ({}, {"steps": [{"intnet": "x"}]}, "cases['c']: steps[0].intnet: unknown key"),
+        ({}, {"steps": [{"vars": {"a": {1, 2}}}]}, "cases['c']: steps[0].vars.a: must be text,"),
+        ({}, {"steps": [{"vars": {1: "a"}}]}, "cases['c']: steps[0].vars: a key must be text (found 1)"),
+        ({}, {"id": "d"}, "cases['c']: id: differs"),
+    ],
+)
+def test_faulty_python_data_is_named_by_its_place(tmp_path, variant, case, message):
+    config = {"variants": {"v": {"instruction": "Hi."} | variant}}
+    with pytest.raises(InputError) as refusal:
+        load_corpus(tmp_path, config=config, cases={"c": {"steps": [{"intent": "x"}]} | case})
+    assert message in str(refusal.value)

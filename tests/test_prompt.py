@@ -88,3 +88,45 @@ def test_a_template_treats_corpus_text_as_data():
     )
     with pytest.raises(InputError, match="'tpoic' is undefined"):
         prompt({"vars": {"topic": "x"}}, template="{{ tpoic }}")
+
+
+def check(step, shape):
+    """The shape is a template, or a builder that takes the step."""
+    settings = {"template": shape} if isinstance(shape, str) else {"prompt": {"python": "app:build"}}
+    prompts = Prompts({"app:build": lambda step, previous: shape(step)})
+    step = Step(id="s", **step)
+    assert step.tools is not None  # A cached value must not get in the way.
+    prompts.check(Variant(name="v", instruction="i", **settings), step, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "shape", "message"),
+    [
+        ({"verbatim": "Go"}, lambda step: f"Calls: {step.calls}", "step s has only `verbatim`, and this prompt shows"),
+        ({"verbatim": "Go"}, "Calls: {{ calls | tojson }}", "has only `verbatim`"),
+        ({"vars": {"chat": "Go"}}, "{{ prompt }}", "has only `vars`"),
+        ({"vars": {"chat": None}}, "Chat: {{ chat }}", '`chat` is null in step s, and would be sent as "None"'),
+        ({"vars": {"chat": None}}, lambda step: f"Chat: {step.vars['chat']}", "`chat` is null"),
+        ({"calls": [{"tool": "t"}]}, lambda step: f"Said: {step.intent}", "`intent` is null"),
+        ({"calls": [{"tool": "t", "error": "No"}]}, "Got {{ calls[0].output }}", "`output` is null"),
+    ],
+)
+def test_a_prompt_that_loses_its_step_or_shows_a_null_is_refused(step, shape, message):
+    with pytest.raises(InputError, match=message):
+        check(step, shape)
+
+
+@pytest.mark.parametrize(
+    ("step", "shape", "shown"),
+    [
+        ({"verbatim": "Go on"}, "{{ verbatim[:2] | upper }}", "GO"),
+        ({"vars": {"chat": ""}}, "Chat: {{ chat }}", "Chat: "),
+        ({"vars": {"n": 2}}, "{{ n + 1 }}", "3"),
+        ({"vars": {"a": "None", "b": None}}, "{{ a }}{{ b or '' }}", "None"),
+        ({"vars": {"b": None}}, "{{ b or 'None' }}", "None"),
+        ({"vars": {"b": None}}, "None: {{ b | tojson }}", "None: null"),
+    ],
+)
+def test_a_prompt_that_handles_its_step_is_accepted(step, shape, shown):
+    check(step, shape)
+    assert prompt(step, template=shape) == shown

@@ -1,4 +1,4 @@
-"""The building blocks of the corpus's models."""
+"""These are the types of field that cases, variants and judges share."""
 
 import hashlib
 import json
@@ -8,6 +8,17 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from ..support.javascript import stringify
+
+
+_SET_ELSEWHERE = {
+    "model": "put `model` beside `request`",
+    "system": "that is the variant's instruction, or the judge's question",
+    "messages": "use a variant's `prompt`, `template` or `examples`",
+    "max_tokens": "put `max_tokens` beside `request`",
+    "max_completion_tokens": "put `max_tokens` beside `request`",
+    "stream": "a reply is read whole",
+    "n": "use --samples",
+}
 
 
 class Strict(BaseModel):
@@ -31,13 +42,20 @@ def _usable_as_name(name: str) -> str:
     return normal_name(name)
 
 
+def _leaves_the_call_whole(request: dict[str, Any]) -> dict[str, Any]:
+    for key, instead in _SET_ELSEWHERE.items():
+        if key in request:
+            raise ValueError(f"`{key}` cannot be set here: {instead}")
+    return request
+
+
 def normal_name(name: str) -> str:
-    """File systems and keyboards spell accented letters in two ways; a name has one."""
+    """Give a name one spelling, since file systems and keyboards encode accented letters in two ways."""
     return unicodedata.normalize("NFC", name)
 
 
 def empty_list() -> list[Any]:
-    """A quick default. pydantic deep-copies `[]` for each use, and takes 10 ms to read the signature of `list`."""
+    """Make a default list. pydantic would deep-copy `[]` each time, and takes 10 ms to inspect `list` itself."""
     return []
 
 
@@ -48,3 +66,4 @@ def content_hash(content: Any) -> str:
 Text = Annotated[str, BeforeValidator(_as_typed, json_schema_input_type=str | float | bool)]
 FilledText = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[Text, AfterValidator(_usable_as_name)]
+RequestFields = Annotated[dict[str, Any], AfterValidator(_leaves_the_call_whole)]

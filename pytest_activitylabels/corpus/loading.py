@@ -1,15 +1,15 @@
-"""From a corpus folder to checked cases and variants, with every fault reported at once."""
+"""A corpus is loaded from a folder or from Python data, and all of its faults are reported at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..support.documents import Document, Location, raise_problems, validate
+from ..support.documents import Document, Location, python_document, raise_problems, validate
 from ..support.errors import InputError, did_you_mean
 from ..support.files import MAX_CORPUS_FILE_BYTES, read_text
 from ..support.yaml_files import parse_yaml
-from .case_files import load_cases
+from .case_files import ROW_SUFFIXES, case_paths, cases_from_data, load_cases
 from .cases import Case
 from .instructions import assemble, drift, read_source, split_sentences
 from .project import python_value
@@ -21,6 +21,7 @@ class Corpus(NamedTuple):
     config: VariantsFile
     cases: dict[str, Case]
     case_files: dict[str, Path]
+    """Each case's file is kept for error messages. A case given in Python has a name here, such as `cases['one']`."""
     config_document: Document
 
     @property
@@ -28,14 +29,14 @@ class Corpus(NamedTuple):
         return self.folder / "calibration"
 
     def variant(self, name: str) -> Variant:
-        """Resolve a variant. Only now is its source read, so an unbuilt one stops no run that leaves it out."""
+        """Resolve a variant. Its source is read only now, so a missing source cannot stop a run of other variants."""
         entry = self.config.variants[name]
         if entry.sentences:
             sentences = {piece: self._table[piece] for piece in entry.sentences}
             text = " ".join(sentences.values())
         else:
             with self.blaming("variants", name, "source"):
-                text = read_source(entry.source, self.folder) if entry.source else str(entry.instruction)
+                text = read_source(entry.source, self.folder) if entry.source else entry.instruction or ""
             sentences = assemble(text, self._table) or split_sentences(text)
         template = entry.template
         if isinstance(template, TemplateFile):
@@ -47,7 +48,7 @@ class Corpus(NamedTuple):
         return Variant.model_construct(name=name, instruction=text, sentences=sentences, template=template, **settings)
 
     def functions_of(self, name: str) -> dict[str, Callable[..., Any]]:
-        """A variant's own builder and parser, by the names that it gives them."""
+        """Import a variant's own builder and parser, and return them by the names that it gives them."""
         entry = self.config.variants[name]
         functions: dict[str, Callable[..., Any]] = {}
         for key, part in (("prompt", entry.prompt), ("parse", entry.parse)):
@@ -59,14 +60,14 @@ class Corpus(NamedTuple):
         return functions
 
     def check_model_entries(self, model: str) -> None:
-        """A key that nearly names the model would leave its limits unapplied."""
+        """Refuse a key under `models` that nearly names this model, since its limits would not be applied."""
         if key := near_miss(model, self.config.models):
             cause = f"this does not apply to {model}; spell it so, or add `{model}: {{}}` if that is another model"
             raise self.config_document.error(("models", key), cause)
 
     @contextmanager
     def blaming(self, *location: str) -> Iterator[None]:
-        """An InputError in this block is put down to a place in variants.yaml."""
+        """Add a place in variants.yaml to any InputError that the block raises."""
         try:
             yield
         except InputError as error:
@@ -88,27 +89,44 @@ class Corpus(NamedTuple):
         return {name: text.strip() for name, text in self.config.sentences.items()}
 
 
-def load_corpus(folder: Path, *, with_cases: bool = True) -> Corpus:
-    if not (path := folder / "variants.yaml").exists():
+def load_corpus(
+    folder: Path,
+    *,
+    with_cases: bool = True,
+    config: Mapping[str, Any] | None = None,
+    cases: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Corpus:
+    """Load a corpus. `config` takes the place of variants.yaml, and `cases`, by id, that of the case files.
+
+    With both, no file is read and the folder need not exist. It is still where a `source` is looked for.
+    """
+    if config is None and not (path := folder / "variants.yaml").exists():
         raise InputError(f"{path}: no such file; create a corpus with `activitylabels init`, or name one with --corpus")
     problems: list[str] = []
     try:
-        document = parse_yaml(read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES), path, _is_in_a_request)
-        config = validate(document, VariantsFile)
-        problems += (document.problem(*fault) for fault in _reference_faults(config))
+        if config is None:
+            document = parse_yaml(read_text(path, max_bytes=MAX_CORPUS_FILE_BYTES), path, _is_in_a_request)
+        else:
+            document = python_document("the corpus given in Python", config)
+        declared = validate(document, VariantsFile)
+        problems += (document.problem(*fault) for fault in _reference_faults(declared))
     except InputError as error:
         problems += str(error).splitlines()
-    cases, files = load_cases(folder, problems) if with_cases else ({}, {})
+    if cases is None:
+        loaded, files = load_cases(case_paths(folder) if with_cases else [], problems)
+    else:
+        loaded, files = cases_from_data(cases, problems)
     raise_problems(problems)
-    return Corpus(folder, config, cases, files, document)
+    raise_problems(document.problem(*fault) for fault in _unread_expectations(declared, loaded, files))
+    return Corpus(folder, declared, loaded, files, document)
 
 
 def _is_in_a_request(location: Location) -> bool:
-    return location[:1] == ("variants",) and location[2:3] == ("request",)
+    return location[:1] in (("variants",), ("judges",)) and location[2:3] == ("request",)
 
 
 def _reference_faults(config: VariantsFile) -> Iterator[tuple[Location, str]]:
-    """Names that refer to nothing."""
+    """Yield each use of a sentence or a variant that is not declared."""
     for name, entry in config.variants.items():
         for index, piece in enumerate(entry.sentences or ()):
             place = ("variants", name, "sentences", index)
@@ -120,3 +138,15 @@ def _reference_faults(config: VariantsFile) -> Iterator[tuple[Location, str]]:
         for name in overrides.variants:
             if name not in config.variants:
                 yield ("models", model, "variants", name), f"unknown variant; {did_you_mean(name, config.variants)}"
+
+
+def _unread_expectations(
+    config: VariantsFile, cases: dict[str, Case], files: dict[str, Path]
+) -> Iterator[tuple[Location, str]]:
+    """Yield each limit on `expect` that would hold only because a table's expectations are under another name."""
+    table = next((path for path in files.values() if path.suffix.lower() in ROW_SUFFIXES), None)
+    if table and not any(step.expect for case in cases.values() for step in case.steps):
+        cause = f"this limit would check nothing, since no case expects anything; give {table} a column `expected`"
+        for location, limits in config.threshold_tables():
+            if limits.get("expect") is not None:
+                yield (*location, "expect"), cause

@@ -1,8 +1,7 @@
-"""A step and its history, as the prompt that production would send."""
+"""A step and its history become the prompt that production would send."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..support.errors import InputError
@@ -14,7 +13,7 @@ from .templates import render_template
 from .variants import Variant
 
 Prompt = str | list[dict[str, Any]]
-"""What follows the instruction and the example turns: one user message's text, or several messages."""
+"""A prompt follows the instruction and the example turns. It is one user message's text, or several messages."""
 
 HISTORY_HEADING = "Previous headers in this run (most recent last):"
 
@@ -26,10 +25,11 @@ _MAX_EXCERPTS = 4
 _MAX_CALLS = 12
 _SERIALISATION_BUDGET = 2400
 _COST_OF_A_VALUE = 8
+_STAND_IN = "(a stand-in for this value)"
 
 
 class Prompts:
-    """Builds the prompts of a run, rendering each step once for all variants and samples."""
+    """This builds a variant's prompts, with its builder, with its template or in the standard layout."""
 
     def __init__(
         self,
@@ -38,15 +38,14 @@ class Prompts:
     ) -> None:
         """`functions` are the project's own, by the names that its corpus gives them."""
         self._functions, self._render = functions or {}, render
-        self._bodies: dict[tuple[int, str, str], tuple[Step, str]] = {}
 
     def build(self, variant: Variant, step: Step, previous: Sequence[str]) -> Prompt:
-        """`previous` holds all earlier labels of the chain; the variant says how many show."""
+        """Build one prompt. `previous` holds all earlier labels of the chain, and the variant says how many show."""
         history = variant.history
         shown = previous if history == "all" else previous[max(len(previous) - history, 0) :]
         if variant.prompt:
             name = variant.prompt.python
-            # A copy, since a builder that edits its step would change every later prompt.
+            # The builder gets a copy, since an edit to the step would change every later prompt.
             built = call_project(name, self._functions[name], step.model_copy(deep=True), list(shown))
             return _as_prompt(built, variant, f"{name} for step {step.id}")
         text = self.body(variant, step)
@@ -57,15 +56,33 @@ class Prompts:
         return [*(turn.model_dump() for turn in step.turns), {"role": "user", "content": text}] if step.turns else text
 
     def body(self, variant: Variant, step: Step) -> str:
-        """The standard prompt, less its history."""
-        if step.verbatim:
-            return step.verbatim
-        framing = variant.framing
-        key = id(step), framing.calls, framing.cue
-        if key not in self._bodies:
-            # The step is kept too, so that its id cannot pass to another.
-            self._bodies[key] = step, _render(step, framing.calls, framing.cue)
-        return self._bodies[key][1]
+        """Return the standard prompt without its history."""
+        return step.verbatim or _render(step, variant.framing.calls, variant.framing.cue)
+
+    def check(self, variant: Variant, step: Step, previous: Sequence[str]) -> None:
+        """Refuse a builder or a template that fails on this step, leaves all of it out, or sends a null as "None".
+
+        The project's code is opaque, so the last two faults are found by altering the step and building again.
+        """
+        text = prompt_text(self.build(variant, step, previous))
+
+        def text_with(fields: dict[str, Any]) -> str | None:
+            try:
+                return prompt_text(self.build(variant, Step.model_construct(**dict(step) | fields), previous))
+            except InputError:
+                return None
+
+        if not (step.intent or step.reasoning or step.calls):
+            altered = {"verbatim": step.verbatim and _STAND_IN, "vars": dict.fromkeys(step.vars, _STAND_IN)}
+            if text_with(altered) == text:
+                held = "`verbatim`" if step.verbatim else "`vars`"
+                raise InputError(f"step {step.id} has only {held}, and this prompt shows none of it; read {held} too")
+        for name, fields in _with_each_null_marked(step) if "None" in text else ():
+            if (marked := text_with(fields)) and marked != text and marked.replace(_STAND_IN, "None") == text:
+                raise InputError(
+                    f'`{name}` is null in step {step.id}, and would be sent as "None"; '
+                    "give it a value, or put `or ''` after it in the prompt"
+                )
 
     def _from_template(self, variant: Variant, step: Step, shown: Sequence[str], standard: str) -> str:
         fields = step.model_dump()
@@ -88,12 +105,29 @@ class Prompts:
         return text
 
 
+class _MarkedNull(str):
+    """This takes the place of a null. It is false as a null is, but it can be recognised where it is printed."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def _with_each_null_marked(step: Step) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the name of each value that may be null, with the step's fields that change if that one is marked."""
+    mark = _MarkedNull(_STAND_IN)
+    yield from ((name, {name: mark}) for name in ("intent", "verbatim") if getattr(step, name) is None)
+    yield from ((name, {"vars": step.vars | {name: mark}}) for name, value in step.vars.items() if value is None)
+    for part in ("input", "output", "error") if step.calls else ():
+        calls = [it.model_copy(update={part: mark}) if getattr(it, part) is None else it for it in step.calls]
+        yield part, {"calls": calls}
+
+
 def is_prompt(value: object) -> bool:
     return isinstance(value, str) or (isinstance(value, list) and all(map(_is_message, value)))
 
 
 def prompt_text(prompt: Prompt) -> str:
-    """All the text of a prompt, as checks and people read it."""
+    """Return all the text of a prompt, as checks and people read it."""
     if isinstance(prompt, str):
         return prompt
     texts = []
@@ -104,7 +138,7 @@ def prompt_text(prompt: Prompt) -> str:
 
 
 def example_turns_in(prompt: Prompt | None, step: Step | None, previous: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """A builder's own example turns: those before the first message that shows any of the step or its history."""
+    """Return a builder's own example turns, which come before any message that shows the step or its history."""
     if not isinstance(prompt, list) or len(prompt) < 3 or step is None or step.turns:
         return ()
     values = [*previous, *(text for _, text in strings_in(step.model_dump()) if " " in text or not text.isascii())]
@@ -137,7 +171,6 @@ def _is_message(value: object) -> bool:
     return isinstance(content, str) or (isinstance(content, list) and all(isinstance(it, dict) for it in content))
 
 
-@lru_cache(maxsize=4096)
 def _history_line(label: str) -> str:
     return f"- {clip(collapse_white_space(label), _SHORT)}"
 

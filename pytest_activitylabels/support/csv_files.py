@@ -9,31 +9,38 @@ from pathlib import Path
 from .documents import Document
 from .errors import InputError
 from .files import MAX_DATA_FILE_BYTES, open_text
+from .text import counted
 
 CSV_SUFFIXES = (".csv", ".tsv")
-# Spreadsheets in many countries save with the later ones.
+# Spreadsheets in many countries save with another delimiter than the comma.
 _DELIMITERS = ",;\t|"
-# An empty row, a comment, or Excel's note of the delimiter.
+# Empty rows, comments and Excel's note of the delimiter may come before the column names.
 _ABOVE_THE_HEADER = re.compile(r'[\s,;"]*|# .*|sep=.\s*', re.DOTALL)
+_COLUMN_NAMES = re.compile(r"\w[\w ]*(?:[;\t]\w[\w ]*)+\s*")
 
 
 def read_csv(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Document]:
-    """Column names are read in lower case, with _ for a space. Empty rows, and spaces around a cell, go."""
+    """Yield each row that is not empty. Column names are read in lower case, with _ for a space."""
     csv.field_size_limit(MAX_DATA_FILE_BYTES)
     with open_text(path, max_bytes=max_bytes) as file:
         filled = ((at, it) for at, it in enumerate(file, start=1) if not _ABOVE_THE_HEADER.fullmatch(it))
         line, header = next(filled, (1, ""))
-        header_line, delimiter = line, max(_DELIMITERS, key=header.count)
-        rows = csv.reader(chain([header], file), delimiter=delimiter, strict=True, skipinitialspace=True)
+        header_line, second = line, file.readline()
+        # A title with no delimiter in it would pass for the name of a table's only column.
+        is_title = not set(header) & set(_DELIMITERS) and _COLUMN_NAMES.fullmatch(second)
+        delimiter = max(_DELIMITERS, key=(second if is_title else header).count)
+        rows = csv.reader(chain([header, second], file), delimiter=delimiter, strict=True, skipinitialspace=True)
+        advice = f"; if line {line} is a title, delete it, since the column names must come first"
         try:
             names = _column_names(next(rows))
             line = header_line + rows.line_num
             for row in rows:
                 if any(map(str.strip, row)):
                     yield _row(path, line, names, row)
+                    advice = ""
                 line = header_line + rows.line_num
         except csv.Error as error:
-            raise InputError(f"{path}:{line}: not valid CSV: {error}") from None
+            raise InputError(f"{path}:{line}: not valid CSV: {error}{advice}") from None
 
 
 def _column_names(cells: list[str]) -> list[str]:
@@ -48,7 +55,7 @@ def _column_names(cells: list[str]) -> list[str]:
 
 def _row(path: Path, line: int, names: list[str], cells: list[str]) -> Document:
     if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
-        raise csv.Error(f"{len(cells)} cells under {len(names)} column names; the first row must name every column")
+        raise csv.Error(f"{len(cells)} cells under {counted(len(names), 'column name')}")
     return Document(
         path, {name: cell.strip(" ") for name, cell in zip(names, cells, strict=False) if name}, lambda _: line
     )

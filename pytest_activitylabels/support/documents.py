@@ -1,7 +1,8 @@
 """A document is parsed data that remembers its lines, so that a fault is named by file, line and field."""
 
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -15,7 +16,7 @@ from .errors import InputError, did_you_mean
 from .text import shortened
 
 Location = tuple[str | int, ...]
-"""The keys and indices that lead to a value."""
+"""A location holds the keys and indices that lead to a value."""
 
 MAX_DEPTH = 100
 MAX_PROBLEMS_SHOWN = 100
@@ -25,11 +26,12 @@ class Document(NamedTuple):
     path: Path
     data: Any
     line_of: Callable[[Location], int]
-    """The line of a value, or of the nearest enclosing one if it is absent."""
+    """This gives the line of a value, or of the nearest one around it. Data that came from no file has line 0."""
 
     def problem(self, location: Location, cause: str) -> str:
         field = f" {field_path(location)}:" if location else ""
-        return f"{self.path}:{self.line_of(location)}:{field} {cause}"
+        line = self.line_of(location)
+        return f"{self.path}:{f'{line}:' if line else ''}{field} {cause}"
 
     def error(self, location: Location, cause: str) -> InputError:
         return InputError(self.problem(location, cause))
@@ -44,8 +46,31 @@ class Document(NamedTuple):
         raise InputError(f"{self.path}: nested deeper than the limit of {MAX_DEPTH} levels")
 
 
+def python_document(name: str, data: object) -> Document:
+    """Copy Python data into a document, refusing what a file could not hold. Errors call the data by `name`."""
+    document = Document(Path(name), None, lambda _: 0)
+
+    def copied(value: object, location: Location) -> Any:
+        if len(location) > MAX_DEPTH:
+            raise document.error((), f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(value, Mapping):
+            if odd := [key for key in value if not isinstance(key, str)]:
+                raise document.error(location, f"a key must be text (found {odd[0]!r})")
+            return {key: copied(member, (*location, key)) for key, member in value.items()}
+        if isinstance(value, list | tuple):
+            return [copied(member, (*location, index)) for index, member in enumerate(value)]
+        if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        if callable(value):
+            raise document.error(location, 'a function is given by its name, as in {"python": "module:function"}')
+        found = value if isinstance(value, float) else f"a {type(value).__name__}"
+        raise document.error(location, f"must be text, a number, a boolean, None, a list or a mapping (found {found})")
+
+    return document._replace(data=copied(data, ()))
+
+
 def field_path(location: Location) -> str:
-    """As in `steps[0].calls`."""
+    """Spell a location for people, as in `steps[0].calls`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
 
 
@@ -55,7 +80,7 @@ def nearest_line(lines: dict[Location, int], location: Location) -> int:
 
 
 def raise_problems(problems: Iterable[str]) -> None:
-    """Raise them all as one error, if there are any."""
+    """Raise the problems as one error, if there are any."""
     if found := list(problems):
         hidden = len(found) - MAX_PROBLEMS_SHOWN
         rest = [f"…and {hidden:,} more problems"] if hidden > 0 else []
@@ -89,7 +114,7 @@ class CamelCase(BaseModel):
 
 
 def adapter_of(kind: type[T]) -> TypeAdapter[T]:
-    """Each takes milliseconds to build. A model is built in its class, where those that hold it can use it again."""
+    """Return the validator of a type. Each takes milliseconds to build, so it is built on first use and kept."""
     if kind not in _ADAPTERS:
         if issubclass(kind, BaseModel):
             kind.model_rebuild()
@@ -110,12 +135,12 @@ def validate(document: Document, kind: type[T]) -> T:
 
 
 def as_boolean(value: Any) -> Any:
-    """The YAML reader keeps `False`, `no` and `off` as typed. This reads them where a boolean is meant."""
+    """Read `False`, `no` or `off` as a boolean. The YAML reader leaves such words as text."""
     return _BOOLEANS.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def as_number(value: Any) -> Any:
-    """The same for `1.0` and `0.90`."""
+    """Read `1.0` or `0.90` as a number. The YAML reader leaves them as text, to keep their last zero."""
     return float(value) if isinstance(value, str) and _DECIMAL.fullmatch(value) else value
 
 
@@ -123,7 +148,7 @@ _CONVERSIONS = {"bool_type": as_boolean, "float_type": as_number}
 
 
 def _read_as_typed(error: ValidationError, data: Any) -> bool:
-    """Reads `False` or `1.0` where only a boolean or a number can stand, and says whether there were any."""
+    """Convert `False` or `1.0` where only a boolean or a number can stand, and return whether any was converted."""
     is_changed = False
     for detail in error.errors(include_url=False):
         if (convert := _CONVERSIONS.get(detail["type"])) and (location := _location_in(data, detail)):
@@ -134,7 +159,7 @@ def _read_as_typed(error: ValidationError, data: Any) -> bool:
 
 
 def explain(error: ValidationError, data: Any, adapter: TypeAdapter[Any]) -> Iterator[tuple[Location, str]]:
-    """Each faulty place in `data`, and what is wrong there."""
+    """Yield each faulty place in `data`, with what is wrong there."""
     details = error.errors(include_url=False)
     schema = adapter.json_schema() if any(it["type"] == "extra_forbidden" for it in details) else {}
     causes: dict[Location, list[str]] = {}
@@ -149,7 +174,7 @@ def explain(error: ValidationError, data: Any, adapter: TypeAdapter[Any]) -> Ite
 
 
 def _location_in(data: Any, detail: ErrorDetails) -> Location:
-    """The error's location, less the names that pydantic gives to the forms of a union."""
+    """Return the error's location, without the names that pydantic gives to the forms of a union."""
     found: list[str | int] = []
     for part in detail["loc"]:
         if (isinstance(data, dict) and part in data) or (isinstance(data, list) and isinstance(part, int)):
