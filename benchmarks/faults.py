@@ -12,7 +12,7 @@ from tests.support.server import Answer, Bucket, RateLimit, Server, clean_label
 from .common import SWEEP, measure, print_machine, row, table
 from .workload import NINE_VARIANTS, scratch_project
 
-THREE_VARIANTS = [*SWEEP, "--variants", "baseline,shipping,ordered"]
+THREE_VARIANTS = [*SWEEP, "--variants", "baseline,format-last,ordered"]
 EVERY_VARIANT = [*SWEEP, "--samples", 3]
 
 

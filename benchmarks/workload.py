@@ -12,7 +12,7 @@ from tests.support.server import clean_label
 from .common import ROOT, SWEEP
 
 CORPUS = load_corpus(ROOT / "corpus")
-VARIANTS = [name for name in CORPUS.config.variants if name != "few-shot"]
+VARIANTS = [name for name in CORPUS.config.variants if name != "shipping"]  # The peers are sent no example turns.
 CHAIN_LENGTHS = [len(case.steps) for case in CORPUS.cases.values()]
 REQUESTS_A_SAMPLE = len(VARIANTS) * sum(CHAIN_LENGTHS)
 NINE_VARIANTS = [*SWEEP, "--variants", ",".join(VARIANTS)]

@@ -60,7 +60,6 @@ models:
         thresholds: {len: 80%, off-topic: 35%, false-success: 20%, example-echo: 45%, intent-echo: 25%, meta: 55%}
       shipping:
         thresholds: {off-topic: 35%, false-success: 20%, example-echo: 45%, intent-echo: 25%, meta: 80%}
-      few-shot: {thresholds: {len: 65%}}
 
 variants:
   baseline:
@@ -87,15 +86,17 @@ variants:
     sentences: [role, register, verbs, outcome, prohibitions, varied-good, bad, failure, continuity, output-only, format]
     history: 3
 
-  shipping:
-    notes: The candidate, with the format rules last and three earlier headers.
-    sentences: &shipping [role, register, outcome, prohibitions, good, bad, failure, continuity, output-only, format]
+  format-last:
+    notes: The format rules last, and three earlier headers.
+    sentences: &format-last [role, register, outcome, prohibitions, good, bad, failure, continuity, output-only, format]
     history: 3
-  shipping-full:
-    sentences: *shipping
+  full-history:
+    sentences: *format-last
     history: all
-  few-shot:
-    sentences: *shipping
+
+  shipping:
+    notes: The candidate. It says less and shows more, with six example turns that are in none of the cases.
+    sentences: [role, outcome, failure, format]
     history: 3
     examples:
       - prompt: |-
@@ -107,17 +108,52 @@ variants:
           Label:
         label: Traced the slow export to a full scan
       - prompt: |-
+          Intent (assistant's last message): I'll send the welcome mail now.
+
           Tool calls:
-          - http_request({"url":"https://mail.example.com/health"}) → ERROR: certificate has expired
+          - send_mail({"to":"ana@example.com"}) → ERROR: certificate has expired
 
           Label:
-        label: Failed to reach mail over an expired certificate
+        label: Failed to send mail over an expired certificate
       - prompt: |-
           Previous headers in this run (most recent last):
-          - Found the upload limit set to 10 MB
+          - Found photos rejected for their size
+
+          Intent (assistant's last message): Now I'll allow larger uploads.
 
           Tool calls:
           - edit_file({"path":"nginx.conf","old":"client_max_body_size 10m","new":"client_max_body_size 50m"}) → 1 replacement
 
           Label:
         label: Raised the upload limit to 50 MB
+      - prompt: |-
+          Intent (assistant's last message): Checking whether the parcels have left the depot.
+
+          Tool calls:
+          - track_parcel({"id":"A71"}) → delivered
+          - track_parcel({"id":"B20"}) → held at customs
+          - track_parcel({"id":"C05"}) → delivered
+
+          Label:
+        label: Found one parcel held at customs
+      - prompt: |-
+          Previous headers in this run (most recent last):
+          - Found two free rooms on Friday
+          - Chose the room with a projector
+
+          Intent (assistant's last message): Next I'll book it.
+
+          Tool calls:
+          - book_room({"room":"Atlas","day":"Friday"}) → ERROR: BookingError: calendar is read-only
+
+          Label:
+        label: Failed to book on a read-only calendar
+      - prompt: |-
+          Intent (assistant's last message): How many seats are left on the morning train?
+
+          Tool calls:
+          - find_seats({"train":"IC 512"}) → {"free":14,"class":"second"}
+
+          Label:
+        label: Found 14 seats free on the morning train
+

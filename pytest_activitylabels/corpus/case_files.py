@@ -43,11 +43,11 @@ def case_paths(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: path.parts)
 
 
-def load_cases(paths: Iterable[Path], problems: list[str]) -> tuple[dict[str, Case], dict[str, Path]]:
+def load_cases(folder: Path, problems: list[str]) -> tuple[dict[str, Case], dict[str, Path]]:
     """Return the cases by id, and the file of each. A faulty file adds to `problems`."""
     cases: dict[str, Case] = {}
     files: dict[str, Path] = {}
-    for path in paths:
+    for path in case_paths(folder):
         with _collecting(problems):
             for document in case_documents(path):
                 _add(document, cases, files)

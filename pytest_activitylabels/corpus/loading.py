@@ -9,7 +9,7 @@ from ..support.documents import Document, Location, python_document, raise_probl
 from ..support.errors import InputError, did_you_mean
 from ..support.files import MAX_CORPUS_FILE_BYTES, read_text
 from ..support.yaml_files import parse_yaml
-from .case_files import ROW_SUFFIXES, case_paths, cases_from_data, load_cases
+from .case_files import ROW_SUFFIXES, cases_from_data, load_cases
 from .cases import Case
 from .instructions import assemble, drift, read_source, split_sentences
 from .project import python_value
@@ -113,7 +113,7 @@ def load_corpus(
     except InputError as error:
         problems += str(error).splitlines()
     if cases is None:
-        loaded, files = load_cases(case_paths(folder) if with_cases else [], problems)
+        loaded, files = load_cases(folder, problems) if with_cases else ({}, {})
     else:
         loaded, files = cases_from_data(cases, problems)
     raise_problems(problems)
