@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from ..support.javascript import stringify
 
-
 _SET_ELSEWHERE = {
     "model": "put `model` beside `request`",
     "system": "that is the variant's instruction, or the judge's question",
