@@ -1,35 +1,156 @@
-"""One rule says whether a tool call failed."""
+"""One rule says whether a tool call failed. `import`, `evaluate` and the flags all use it.
+
+What a result states, such as an exit code or an error field, decides. Only where it states nothing is its text searched
+for an error, and then a tool that reads or searches is taken to be quoting what it found.
+"""
 
 import re
+from contextlib import suppress
+from typing import Any
 
-_IS = r"""\\?["']?\s?[:=]?\s?\\?["']?"""
-_CODE = rf"(?:exit(?:ed)?(?: with)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code|\brc){_IS}"
-_STATUS = rf"(?:status[ _]?(?:code)?|\bhttp(?:/[\d.]+)?|\bcode){_IS}"
-_FAILED = re.compile(
-    rf"""{_CODE}-?[1-9]\d*|{_STATUS}[45]\d\d\b"""
-    rf"""|^[45]\d\d (?:bad|unauth|forbid|not|conflict|too|internal|service|gate)\w*"""
-    rf"""|\b(?:ok|success|succeeded){_IS}false|\bis_?error{_IS}true"""
-    rf"""|\b(?:status|state|result|conclusion){_IS}(?:fail|error|denied|declined|rejected)\w*"""
-    rf"""|["']errors?\\?["']: ?\[?\\?["'{{]["']?(?!none)\w[\w ]*|(?:^|: |>"?)(?:error|fatal|panic)(?:\[\w+\])?: .*"""
-    r"|traceback \(most recent call last\)|\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)\b|\bbuild fail\w+|npm err.*"
-    r"|\A(?:failed|unable to|could not|cannot)\b.*|^[\w.]*(?:error|exception): .*"
-    r"|command not found|(?:permission|access) ?denied|no such file or directory|connection refused",
-    re.IGNORECASE | re.MULTILINE,
+import jiter
+
+NO_RESULT = "no result"
+
+# These are the fields of a JSON result, in lower case and without underscores.
+_EXIT_FIELDS = {"exitcode", "exitstatus", "returncode", "rc"}
+_ERROR_FIELDS = {"error", "errors", "err", "errormessage", "errormsg", "errorcode", "exception", "iserror", "failed"}
+_SUCCESS_FIELDS = {"ok", "success", "succeeded", "successful"}
+_STATUS_FIELDS = {"status", "statuscode", "httpstatus", "httpstatuscode", "code", "state", "result", "outcome", "type"}
+_STATUS_FIELDS |= {"conclusion"}
+_WRAPPING_FIELDS = {"json", "body", "result", "response", "output", "data", "value", "content", "text", "message"}
+_WRAPPING_FIELDS |= {"stdout", "stderr", "detail"}
+_NO_ERROR = {"", "0", "none", "null", "nil", "false", "no", "ok", "n/a", "no error", "no errors", "success"}
+_BAD_STATUS = re.compile(
+    r"[45]\d\d\b|fail|error|denied|declined|rejected|refused|forbidden|unauthori|not.?found|time.{0,2}out|aborted", re.I
 )
-_WORKED = re.compile(rf"{_CODE}0\b", re.IGNORECASE)
-# Such as read_file("retry.py"). A log is left out, since the failures in it did happen.
-_ON_A_FILE = re.compile(
-    r"[^(]*(?<![a-z])(?i:read|view|open|cat|grep|edit|replace|write)[^(]*\([^\n]{0,300}?\w\.(?!log)[a-z]{1,5}\b"
+
+_IS = r"""\\?["']?\s?[:=>]?\s?\\?["']?"""
+_EXIT_CODE = re.compile(
+    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code|\brc(?=[=:]))"
+    rf"{_IS}(-?\d{{1,10}})\b",
+    re.I,
 )
+_EXIT_CODE_TAG = re.compile(r"<(?:return_?code|exit_?code)>(-?\d{1,10})<")
+# A line may open with a tag, a word such as "Result:", a sign, or the file and line that a compiler names.
+_LEAD = (
+    r"^(?:<\w+>|(?:tool )?(?:result|output|observation|response|stderr)\w?: ?|[\w./-]{1,200}\.\w+:\d+(?::\d+)?: "
+    r"|[^\w\s'\"#/+>|]{1,3} ?){0,2}\"?"
+)
+_ERROR_LINE = re.compile(
+    rf"{_LEAD}(?:(?:error|fatal(?: error)?|panic)(?:\[\w+\])?:|(?-i:ERROR|FATAL|FAILED|FAIL)\b|npm err"
+    r"|[\w.]{0,80}(?-i:Error|Exception)(?::|\(|$)|traceback \(most recent call last\)|segmentation fault"
+    r"|(?:http(?:/[\d.]+)?(?: error| status)?|status(?:[ _]?code)?)[:= ]{1,2}[45]\d\d\b"
+    r"|[45]\d\d (?:bad|unauth|payment|forbid|not|conflict|unproc|too|internal|service|gate|client|server))"
+    r"|\b[1-9]\d{0,9} (?:tests? )?fail(?:ed|ing|ures?)\b|\bbuild fail"
+    r"|(?:command not found|(?:permission|access) ?denied|no such file or directory|connection refused)\W{0,3}$"
+    r"""|["']errors?\\?["']: ?\[?\\?["'{]["']?(?!none)\w"""
+    rf"|\b(?:ok|success|succeeded){_IS}false|\bis_?error{_IS}true"
+    rf"|\b(?:status|state|conclusion)(?=\\?[\"':=]){_IS}(?:[45]\d\d\b|fail|error|denied|declined|rejected)",
+    re.I,
+)
+# These wordings are too common in ordinary text to count anywhere but at the start of a result.
+_ERROR_OPENING = re.compile(
+    rf"{_LEAD}(?:(?:error|failed|failure|exception)\b(?![ -](?:rate|count|log|handl|budget|free|report|bound)|: ?(?:0|none)$)"
+    r"|(?!no |last |0 )[\w.]{1,40} (?:error|exception)[:(]|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
+    r"|unable to|could not|couldn't|cannot|can't|invalid\b|unknown (?:action|tool|command)|no such tool|unauthori[sz]ed"
+    r"|forbidden\b|(?:permission|access) ?denied|rate limit (?:exceeded|reached)|timed out|timeout\b(?! ?[:=]| is| set)"
+    r"|(?!no |0 |the last )(?:[\w-]{1,30} ){1,3}(?:failed|timed out|declined|denied|refused|rejected)"
+    r"(?=$|[.:,;!]| \(| (?:with|after|to|by|because|due)\b)"
+    r"|your proposed edit has introduced)|\b(?:returned|got|received|with) (?:http|status)(?: code)? [45]\d\d\b",
+    re.I,
+)
+_LOOKS_UP = re.compile(
+    r"(?<![a-z])(?:read|view|open|cat|grep|search|find|list|get|fetch|lookup|query|browse|show|describe|tail|logs?"
+    r"|retrieve|scroll|goto|diff|edit|editor|replace|write|think)(?![a-z])"
+)
+_SHOWS_TEXT = re.compile(
+    r"""(?:^|["']|&& )(?:cat|head|tail|e?grep|rg|sed -n|nl|less|journalctl|git (?:diff|log|show|grep|blame)"""
+    r"|(?:kubectl|docker) logs) (?![^\n]{0,300}(?:&&|;|<<))"
+)
+_LONGEST_LINE = 500
+_LINES_AT_EACH_END = 100
 
 
-def failure_in(call: str, result: str) -> str | None:
-    """The words that show a failure, unless an exit code of 0 comes after them. A diff or a file only quotes code."""
-    if result.startswith("ERROR:"):
-        return result.partition("\n")[0]
-    if _ON_A_FILE.match(call) and not result.startswith("{\n"):
-        result = result.partition("\n")[0].partition("\\n")[0]
-    found = None if result.startswith(("@@ ", "diff --")) else _FAILED.search(result)
-    if found is None or _WORKED.search(result, found.end()):
-        return None
-    return re.sub(r"""^: |^>|[\\"']""", "", found[0])
+def failure_in(call: str, result: Any, *, marked_ok: bool = False) -> str | None:
+    """Return the words that show that a call failed, or None if nothing does.
+
+    `call` reads `tool(arguments)`, and is empty where the tool is unknown. `result` is text or JSON data, or None if
+    the call has no result. `marked_ok` says that the trace marks the call as no error. Frameworks write that mark for
+    any tool that did not raise, so it outweighs a guess from the text but not a result that opens as an error.
+    """
+    if result is None:
+        return NO_RESULT
+    tool, _, arguments = call.partition("(")
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()
+    quotes = bool(_LOOKS_UP.search(words) or _SHOWS_TEXT.search(arguments[:_LONGEST_LINE]))
+    return _Reading(arguments, quotes, marked_ok).failure(result)
+
+
+class _Reading:
+    """A reading of one call's result. It knows whether the tool quotes text that is not its own."""
+
+    def __init__(self, arguments: str, quotes: bool, marked_ok: bool) -> None:
+        self._arguments, self._quotes, self._marked_ok = arguments, quotes, marked_ok
+
+    def failure(self, result: Any, depth: int = 0) -> str | None:
+        if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
+            # A prompt may have clipped the JSON, or have more text after it.
+            with suppress(ValueError):
+                result = jiter.from_json(result.encode(), partial_mode="trailing-strings") or result
+        if isinstance(result, str):
+            return self._in_text(result)
+        if isinstance(result, list) and len(result) == 1 and isinstance(result[0], dict) and len(result[0]) <= 2:
+            result = result[0]  # A longer list, or a wider member, is rows of data.
+        return self._in_fields(result, depth) if isinstance(result, dict) and depth < 4 else None
+
+    def _in_fields(self, result: dict[str, Any], depth: int) -> str | None:
+        fields = [(str(name).lower().replace("_", ""), name, value) for name, value in result.items()]
+        for key, name, value in fields:
+            if key in _EXIT_FIELDS and re.fullmatch(r"-?\d{1,10}", str(value)):
+                return f"{name}: {value}" if int(value) else None
+        # What a look-up finds may be the record of something else that failed, such as a payment.
+        is_record = self._quotes and any(key == "id" or str(name).endswith(("_id", "Id")) for key, name, _ in fields)
+        for key, name, value in fields:
+            said = str(value).strip()[:_LONGEST_LINE]
+            if (key in _SUCCESS_FIELDS and said.lower() == "false") or (
+                not is_record and self._states_an_error(key, value, said)
+            ):
+                return f"{name}: {said}"
+        if is_record or any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
+            return None
+        inner = (self.failure(value, depth + 1) for key, _, value in fields if key in _WRAPPING_FIELDS and value)
+        return next(filter(None, inner), None)
+
+    @staticmethod
+    def _states_an_error(key: str, value: Any, said: str) -> bool:
+        if key in _ERROR_FIELDS:
+            return bool(value) and said.lower() not in _NO_ERROR
+        if key in ("result", "code", "type") and (isinstance(value, float) or " " in said):
+            return False
+        # A calculator's result may be 404.
+        return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said)) and not (key == "result" and said[0].isdigit())
+
+    def _in_text(self, text: str) -> str | None:
+        if tag := _EXIT_CODE_TAG.search(text, 0, _LONGEST_LINE):
+            return f"return code {tag[1]}" if int(tag[1]) else None
+        lines = [line[:_LONGEST_LINE].rstrip() for line in text.strip().split("\n") if line.strip()]
+        if not lines or lines[0].startswith(("@@ ", "diff --")):
+            return None
+        del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
+        for line in (lines[-1], lines[0]) if self._quotes else reversed(lines):
+            if (code := _EXIT_CODE.search(line)) and not (self._quotes and len(line) > len(code[0]) + 20):
+                return code[0].replace('"', "").replace("\\", "") if int(code[1]) else None
+        if self._quotes and (self._marked_ok or self._is_found_text(lines)):
+            return None
+        searched = lines[:1] if self._quotes or self._marked_ok else lines
+        errors = lines[:1] if _ERROR_OPENING.search(lines[0]) else filter(_ERROR_LINE.search, searched)
+        # A tool may repeat what it was given, as in the text of a new ticket.
+        return next((line.strip() for line in errors if line.strip() not in self._arguments), None)
+
+    def _is_found_text(self, lines: list[str]) -> bool:
+        """Say whether a look-up shows what it was asked for: the lines of a log, or matches for a word like "error"."""
+        if re.match(r"Error\b|[\w-]+: .*: [A-Z]", lines[0]) and len(lines) == 1:
+            return False
+        asked_for_errors = re.search(r"(?i)error|exception|fail|traceback|\blogs?\b", self._arguments[:_LONGEST_LINE])
+        return bool(asked_for_errors) or (len(lines) > 2 and not lines[0].startswith(("Error", "Traceback", "Your")))
