@@ -27,8 +27,8 @@ _BAD_STATUS = re.compile(
 
 _IS = r"""\\?["']?\s?[:=>]?\s?\\?["']?"""
 _EXIT_CODE = re.compile(
-    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code|\brc(?=[=:]))"
-    rf"{_IS}(-?\d{{1,10}})\b",
+    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code"
+    rf"|\brc(?=[=:])){_IS}(-?\d{{1,10}})\b",
     re.I,
 )
 _EXIT_CODE_TAG = re.compile(r"<(?:return_?code|exit_?code)>(-?\d{1,10})<")
@@ -51,7 +51,8 @@ _ERROR_LINE = re.compile(
 )
 # These wordings are too common in ordinary text to count anywhere but at the start of a result.
 _ERROR_OPENING = re.compile(
-    rf"{_LEAD}(?:(?:error|failed|failure|exception)\b(?![ -](?:rate|count|log|handl|budget|free|report|bound)|: ?(?:0|none)$)"
+    rf"{_LEAD}(?:(?:error|failed|failure|exception)\b"
+    r"(?![ -](?:rate|count|log|handl|budget|free|report|bound)|: ?(?:0|none)$)"
     r"|(?!no |last |0 )[\w.]{1,40} (?:error|exception)[:(]|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
     r"|unable to|could not|couldn't|cannot|can't|invalid\b|unknown (?:action|tool|command)|no such tool|unauthori[sz]ed"
     r"|forbidden\b|(?:permission|access) ?denied|rate limit (?:exceeded|reached)|timed out|timeout\b(?! ?[:=]| is| set)"
@@ -109,27 +110,16 @@ class _Reading:
         for key, name, value in fields:
             if key in _EXIT_FIELDS and re.fullmatch(r"-?\d{1,10}", str(value)):
                 return f"{name}: {value}" if int(value) else None
-        # What a look-up finds may be the record of something else that failed, such as a payment.
-        is_record = self._quotes and any(key == "id" or str(name).endswith(("_id", "Id")) for key, name, _ in fields)
+        if self._quotes and _is_record(result):
+            return None
         for key, name, value in fields:
             said = str(value).strip()[:_LONGEST_LINE]
-            if (key in _SUCCESS_FIELDS and said.lower() == "false") or (
-                not is_record and self._states_an_error(key, value, said)
-            ):
+            if _states_an_error(key, value, said):
                 return f"{name}: {said}"
-        if is_record or any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
+        if any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
             return None
         inner = (self.failure(value, depth + 1) for key, _, value in fields if key in _WRAPPING_FIELDS and value)
         return next(filter(None, inner), None)
-
-    @staticmethod
-    def _states_an_error(key: str, value: Any, said: str) -> bool:
-        if key in _ERROR_FIELDS:
-            return bool(value) and said.lower() not in _NO_ERROR
-        if key in ("result", "code", "type") and (isinstance(value, float) or " " in said):
-            return False
-        # A calculator's result may be 404.
-        return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said)) and not (key == "result" and said[0].isdigit())
 
     def _in_text(self, text: str) -> str | None:
         if tag := _EXIT_CODE_TAG.search(text, 0, _LONGEST_LINE):
@@ -154,3 +144,21 @@ class _Reading:
             return False
         asked_for_errors = re.search(r"(?i)error|exception|fail|traceback|\blogs?\b", self._arguments[:_LONGEST_LINE])
         return bool(asked_for_errors) or (len(lines) > 2 and not lines[0].startswith(("Error", "Traceback", "Your")))
+
+
+def _is_record(found: dict[str, Any]) -> bool:
+    """Say whether a look-up found a thing with a status of its own, such as a payment that once failed."""
+    status = found.get("status") or found.get("state")
+    has_an_id = any(name == "id" or str(name).endswith(("_id", "Id")) for name in found)
+    return has_an_id and isinstance(status, str) and not re.match(r"(?i)error|not.?found|\d", status)
+
+
+def _states_an_error(key: str, value: Any, said: str) -> bool:
+    if key in _SUCCESS_FIELDS:
+        return said.lower() == "false"
+    if key in _ERROR_FIELDS:
+        return bool(value) and said.lower() not in _NO_ERROR
+    # A calculator's result may be 404, and a sentence under these keys is read as text.
+    if (key == "result" and said[:1].isdigit()) or (key in ("result", "code", "type") and " " in said):
+        return False
+    return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said))
