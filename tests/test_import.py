@@ -220,6 +220,51 @@ def test_a_sessions_later_traces_do_not_repeat_its_calls(imported):
     assert [it["production"] for it in cases["s-prompts"]] == ["Label 6"]
 
 
+def test_an_agents_run_that_made_no_call_asks_for_no_title(scripted, imported):
+    assert set(imported([{"id": "works", "messages": CHAT}, {"id": "talks", "messages": TALK}])) == {"works"}
+    scripted.write("later.json", TALK)
+    scripted.cli("import", "later.json").expect(2, "left out 1 chat with no tool call", "--titles")
+    scripted.write("scored.json", {"task_id": "refund", "reward": 0, "messages": TALK})
+    scripted.cli("import", "scored.json", "--corpus", "empty").expect(2, "left out 1 chat with no tool call")
+
+
+def test_an_agents_generation_that_made_no_call_is_no_prompt(imported):
+    role = {"role": "system", "content": "You are an agent."}
+    works = observation(1, "works", input=[role, *CHAT[:3]], output=CHAT[3])
+    talks = observation(2, "talks", input=[role, TALK[0]], output=TALK[1])
+    assert set(imported([talks, works, observation(3, "labels")])) == {"works", "labels"}
+
+
+def test_any_conversation_can_be_taken_for_a_title(imported):
+    cases = imported([{"id": "works", "messages": CHAT}, {"id": "talks", "messages": TALK}], "--titles")
+    assert {name: steps[0]["verbatim"][-6:] for name, steps in cases.items()} == {"works": "Title:", "talks": "Title:"}
+
+
+@pytest.mark.parametrize(
+    "show",
+    [
+        lambda path, text: f"read_file({json.dumps({'path': path})}) → {json.dumps(text)}",
+        lambda path, text: f"Looked at {path} and saw: {text[:150]}",
+    ],
+    ids=["as JSON", "clipped and without the tool's name"],
+)
+def test_a_batch_keeps_the_label_whose_prompt_shows_it(imported, show):
+    files = {"a.py": "первый\nфайл " + "x y z " * 90, "b.py": "def second(): return some_other(value)", "c.py": "pass"}
+    tools = [
+        observation(at, "s", type="TOOL", name="read_file", input={"path": path}, output=text)
+        for at, (path, text) in enumerate(files.items(), start=1)
+    ]
+    # The labels arrive late and out of order, and the last batch gets none.
+    labels = [
+        observation(at, "s", input=show(path, files[path]), output=f"Read {path}")
+        for at, path in ((4, "b.py"), (5, "a.py"))
+    ]
+    title = observation(6, "s", input="User: What is in c.py?\nTitle:", output="A file")
+    cases = imported([it | {"traceId": "t"} for it in (*tools, *labels, title)])
+    assert [it.get("production") for it in cases["s"]] == ["Read a.py", "Read b.py", None]
+    assert [it["production"] for it in cases["s-prompts"]] == ["A file"]
+
+
 def test_a_call_made_again_later_in_a_session_is_kept(imported):
     runs = [observation(at, "s", input=[*CHAT[:2], CHAT[2] | {"content": f"run {at}"}]) for at in (1, 2)]
     assert [it["calls"][0]["output"] for it in imported(runs)["s"]] == ["run 1", "run 2"]
@@ -274,13 +319,12 @@ def test_an_import_says_what_a_sweep_would_cost(scripted):
 
 
 def test_the_cost_of_a_large_import_is_scaled_up(scripted, monkeypatch):
-    monkeypatch.setattr("pytest_activitylabels.cli.import_traces._ENOUGH_TO_COST", 4)
+    monkeypatch.setattr("pytest_activitylabels.api.import_traces._STEPS_TO_COST", 4)
     scripted.write("corpus/variants.yaml", "variants: {baseline: {instruction: A}}")
     scripted.write("export.json", [CHAT] * 6)
     scripted.cli("import", "export.json").expect(0, "(scaled up from 2 of the cases): 12 requests to")
 
 
-@pytest.mark.slow
 def test_every_reference_file_goes_in_as_it_is(scripted):
     for path in reference_file("traces").glob("*/*"):
         scripted.cli("import", path, "--corpus", path.name).expect(0)
@@ -319,7 +363,6 @@ SECRETS = [
 
 
 @pytest.mark.parametrize(("setting", "secret"), SECRETS)
-@pytest.mark.slow
 def test_secrets_are_masked_and_located_unless_kept(scripted, imported, setting, secret):
     scripted.write("export.json", [{"prompt": setting.format(secret)}])
     assert (

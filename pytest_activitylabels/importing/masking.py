@@ -1,4 +1,4 @@
-"""Masking the secrets in captured steps, since a corpus gets committed."""
+"""Secrets are masked in captured steps, since a corpus gets committed."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,16 +8,16 @@ from ..support.documents import Location
 from ..support.secret_patterns import is_secret_field
 from ..support.secrets import KnownSecrets, masked, secrets_in, strings_in
 
-Finding = tuple[Location, str]
-"""A secret's place and its kind."""
+MaskedPlace = tuple[Location, str]
+"""This says where a secret was masked, and its kind."""
 
 _SHORTEST_REPEAT = 6
 _NAMES = {("id",), ("tool",), ("role",)}
 _masked_key = lru_cache(maxsize=1024)(masked)
 
 
-class Shown(KnownSecrets):
-    """What some JSON data shows to be secret, which it may repeat elsewhere with nothing to mark it."""
+class _ShownSecrets(KnownSecrets):
+    """These are the values that some JSON data shows to be secret, and may repeat with nothing to mark them."""
 
     def __init__(self, data: object) -> None:
         super().__init__()
@@ -28,42 +28,44 @@ class Shown(KnownSecrets):
                     self.add_shown(value)
 
     def _read_environment(self) -> None:
-        """Left unread, so that the same trace gives the same text on any machine."""
+        """The environment is left unread, so that the same trace gives the same text on any machine."""
 
     def masked(self, text: str) -> str:
         ends = [0, *(end for span in self.spans_in(text) for end in span), len(text)]
         return "[masked]".join(text[start:stop] for start, stop in zip(ends[::2], ends[1::2], strict=True))
 
 
-def mask_together(items: Sequence[Any]) -> list[tuple[Any, list[Finding]]]:
-    """A masked copy of each, with its findings. A secret that one of them shows is masked in all."""
+def mask_together(items: Sequence[Any]) -> list[tuple[Any, list[MaskedPlace]]]:
+    """Return a masked copy of each item, and where it was masked. A secret that one item shows is masked in all."""
 
-    def each(shown: Shown | None) -> list[tuple[Any, list[Finding]]]:
-        findings: list[list[Finding]] = [[] for _ in items]
-        return [(mask_secrets(it, found, shown), found) for it, found in zip(items, findings, strict=True)]
+    def each(shown: _ShownSecrets | None) -> list[tuple[Any, list[MaskedPlace]]]:
+        places: list[list[MaskedPlace]] = [[] for _ in items]
+        return [(mask_secrets(it, found, shown), found) for it, found in zip(items, places, strict=True)]
 
     copies = each(None)
-    with_secrets = [item for item, (_, findings) in zip(items, copies, strict=True) if findings]
-    return each(Shown(with_secrets)) if with_secrets else copies
+    with_secrets = [item for item, (_, places) in zip(items, copies, strict=True) if places]
+    return each(_ShownSecrets(with_secrets)) if with_secrets else copies
 
 
-def mask_secrets(value: Any, findings: list[Finding], shown: Shown | None = None, location: Location = ()) -> Any:
-    """A masked copy of JSON data. Adds to `findings`."""
+def mask_secrets(
+    value: Any, places: list[MaskedPlace], shown: _ShownSecrets | None = None, location: Location = ()
+) -> Any:
+    """Return a masked copy of JSON data, and add each masked place to `places`."""
     if isinstance(value, str):
         text, kinds = masked(value, str(location[-1]) if location else "")
-        # A step's id, a tool's name and a turn's role are no content, and must stay valid.
+        # A step's id, a tool's name and a turn's role are not content, and must stay valid.
         if shown and location[-1:] not in _NAMES and (bare := shown.masked(text)) != text:
             text, kinds = bare, [*kinds, "a secret that is shown elsewhere"]
-        findings += ((location, kind) for kind in dict.fromkeys(kinds))
+        places += ((location, kind) for kind in dict.fromkeys(kinds))
         return text
     if isinstance(value, list):
-        return [mask_secrets(item, findings, shown, (*location, index)) for index, item in enumerate(value)]
+        return [mask_secrets(item, places, shown, (*location, index)) for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
     copy: dict[str, Any] = {}
     for key, child in value.items():
         name, kinds = _masked_key(key)
-        findings += ((location, kind) for kind in kinds)
+        places += ((location, kind) for kind in kinds)
         name = f"{name} {len(copy) + 1}" if name in copy else name
-        copy[name] = mask_secrets(child, findings, shown, (*location, name))
+        copy[name] = mask_secrets(child, places, shown, (*location, name))
     return copy
