@@ -1,4 +1,4 @@
-"""A variant's sentences, ranked by what dropping each one does."""
+"""An ablation ranks a variant's sentences by what dropping each one does to the flags."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class SentenceEffect:
 class Ablation:
     variant: str
     sentences: list[SentenceEffect]
-    """Those shown to matter come first, and among equals the one whose loss adds the most flags."""
+    """The sentences that are shown to matter come first. Ties go to the one whose loss adds the most flags."""
     history: list[Comparison]
     comparisons: list[Comparison]
 
@@ -46,7 +46,7 @@ class Ablation:
 
 
 def rank_sentences(base: Variant, comparisons: list[Comparison]) -> Ablation:
-    """`comparisons` are those of the base with each of its neighbours, tested as one family."""
+    """Rank the sentences from the comparisons of `base` with its neighbours, which were tested as one family."""
     by_change = {comparison.name.removeprefix(f"{base.name}~"): comparison for comparison in comparisons}
     effects = [
         SentenceEffect(name, text, by_change.pop(f"no-{name}", None), by_change.pop(f"{name}-last", None))

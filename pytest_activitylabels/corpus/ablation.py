@@ -1,41 +1,62 @@
-"""The neighbours of a variant that differ from it in exactly one factor."""
+"""An edit changes one factor of a variant. `--ablate` measures each edit, and `optimize` races them first."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from .variants import Variant
 
 
+class Edit(NamedTuple):
+    name: str
+    """A short name for tables, as in `no-format`."""
+    subject: str
+    """The part that it changes, such as `history` or `sentence format`. Two edits of one part cannot be combined."""
+    apply: Callable[[Variant], Variant]
+
+
 def neighbours(variant: Variant) -> list[Variant]:
-    return [
-        variant.changed(**change, name=f"{variant.name}~{name}", ablation_of=variant.name, renamed_from=None)
-        for name, change in _changes(variant)
-    ]
+    """Return the variants that are one edit away from this one."""
+    return [edited(variant, [edit]) for edit in single_edits(variant)]
 
 
-def _changes(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
-    sentences = variant.sentences
-    for name in sentences if len(sentences) > 1 else ():
-        others = {other: text for other, text in sentences.items() if other != name}
-        rest = _without(variant, name)
-        yield f"no-{name}", {"instruction": rest, "sentences": others}
-        if name != list(sentences)[-1]:
-            moved = {
-                "instruction": f"{rest} {sentences[name]}",
-                "sentences": others | {name: sentences[name]},
-            }
-            yield f"{name}-last", moved
+def edited(variant: Variant, edits: list[Edit]) -> Variant:
+    """Apply the edits in order. The result is named after them, as in `shipping~no-bad+history-0`."""
+    name = f"{variant.name}~{'+'.join(edit.name for edit in edits)}"
+    result = variant.changed(name=name, ablation_of=variant.name, renamed_from=None)
+    for edit in edits:
+        result = edit.apply(result)
+    return result
+
+
+def single_edits(variant: Variant) -> list[Edit]:
+    """Return the edits that drop a sentence, move one to the end, or change how many earlier labels are shown."""
+    names = list(variant.sentences)
+    edits = []
+    for name in names if len(names) > 1 else ():
+        edits.append(Edit(f"no-{name}", f"sentence {name}", partial(_dropped, name)))
+        if name != names[-1]:
+            edits.append(Edit(f"{name}-last", f"sentence {name}", partial(_moved_last, name)))
     for history in (0, 3, "all"):
         if history != variant.history:
-            yield f"history-{history}", {"history": history}
+            edits.append(Edit(f"history-{history}", "history", partial(Variant.changed, history=history)))
+    return edits
 
 
-def _without(variant: Variant, dropped: str) -> str:
-    """Cuts the sentence out, since joining the others anew would also change the line breaks between them."""
+def _dropped(dropped: str, variant: Variant) -> Variant:
+    """Cut the sentence out of the text, since joining the others anew would change the line breaks between them."""
     text, end = variant.instruction, 0
+    others = {name: sentence for name, sentence in variant.sentences.items() if name != dropped}
     for name, sentence in variant.sentences.items():
         start = text.index(sentence, end)
         end = start + len(sentence)
         if name == dropped:
-            return (text[:start] + text[end:].lstrip()).rstrip()
+            return variant.changed(instruction=(text[:start] + text[end:].lstrip()).rstrip(), sentences=others)
     raise KeyError(dropped)
+
+
+def _moved_last(name: str, variant: Variant) -> Variant:
+    rest, sentence = _dropped(name, variant), variant.sentences[name]
+    return rest.changed(
+        instruction=f"{rest.instruction} {sentence}".lstrip(), sentences=rest.sentences | {name: sentence}
+    )
