@@ -87,9 +87,8 @@ def _plan_lines(optimization: Optimization) -> Iterator[Line]:
     yield from (Line(line, "yellow") for note in optimization.notes for line in f"note: {note}".split("\n"))
     yield Line(f"up to {optimization.estimate()}", "bold")
     if plan.proposer:
-        yield Line(
-            f"and {REWRITES} to {plan.proposer}: at most about {dollars(optimization.proposer_dollars())}", "bold"
-        )
+        most = dollars(optimization.proposer_dollars())
+        yield Line(f"and {REWRITES} to {plan.proposer}: at most about {most}", "bold")
     yield Line("That is for prompts of the original's size. Example turns are longer; --max-cost sets a hard limit.")
 
 
