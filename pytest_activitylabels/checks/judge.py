@@ -1,11 +1,12 @@
 """A judge is a model that is asked a question about each label."""
 
 import hashlib
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..corpus.judges import Judge
+from ..corpus.judges import BaseJudge, Judge
 from ..models.protocol import Request, RequestFailed
 from ..support.text import shortened
 from .base import Ask, Check, Finding, LabelContext
@@ -26,6 +27,8 @@ _VERDICT_LINE = re.compile(rf"[\W_]*{_LEAD_IN}(pass|fail)(?:[^\w?]|_)*", re.IGNO
 _VERDICT_SENTENCE = re.compile(rf"(?<=[.!] )\**(?i:{_LEAD_IN})(PASS|FAIL)[*.]{{0,3}}$")
 _LONGEST_VERDICT = 80
 _LONGEST_REASON = 600
+# Without a limit, the cost of judging a chain would grow with the square of its length.
+_MOST_EARLIER_LABELS = 50
 
 
 class Judgement(NamedTuple):
@@ -33,32 +36,33 @@ class Judgement(NamedTuple):
     reason: str
 
 
-class UnreadableReply(RequestFailed):
-    """The judge answered, and gave no verdict."""
+def judge_request(judge: BaseJudge, about: str, texts: Mapping[str, str]) -> Request:
+    """Build the request that puts a judge's question about some texts.
 
-
-def judge_request(judge: Judge, about: str, texts: Mapping[str, str]) -> Request:
-    """`about` is a sentence that says what the texts are. Their names are single words; put the steadiest first."""
+    `about` is a sentence that says what the texts are. Each is named by one word. Those that change least come
+    first, so that a model can reuse its work on them.
+    """
     question = judge.question.strip()
     return Request(
         system=_INSTRUCTION.format(about=about, question=question),
         prompt="\n\n".join([*(_quoted(*it) for it in texts.items()), _REMINDER.format(question=question)]),
         max_tokens=judge.max_tokens,
         sampling={} if judge.temperature is None else {"temperature": judge.temperature},
+        extra=judge.request,
     )
 
 
 async def ask_judge(ask: Ask, model: str, request: Request) -> Judgement:
-    """Raises RequestFailed, which is an UnreadableReply if the model did answer."""
+    """Return the model's judgement. Raises RequestFailed if it gives no reply, or a reply with no verdict."""
     reply = await ask(model, request, usable=read_judgement)
     if (judgement := read_judgement(reply)) is None:
         ending = shortened(reply.strip().rpartition("\n")[2])
-        raise UnreadableReply(f"the reply of {model} does not end in a line of PASS or FAIL, but in {ending!r}")
+        raise RequestFailed(f"the reply of {model} does not end in a line of PASS or FAIL, but in {ending!r}")
     return judgement
 
 
 def read_judgement(reply: str) -> Judgement | None:
-    """Emphasis, a code fence and a lead-in such as "Verdict:" are allowed. A verdict anywhere else is none."""
+    """Read the verdict that ends a reply. It may have emphasis, a code fence, or a lead-in such as "Verdict:"."""
     lines = reply.rpartition("</think>")[2].strip().rstrip("`").rstrip().splitlines() or [""]
     last = lines.pop()
     if len(last) <= _LONGEST_VERDICT and (verdict := _VERDICT_LINE.fullmatch(last)):
@@ -72,18 +76,26 @@ def read_judgement(reply: str) -> Judgement | None:
 
 
 def _quoted(name: str, text: str) -> str:
-    """The text stays as it is. It cannot close its own quote, since the tag's code occurs nowhere in it."""
+    """Put a text between tags that it cannot close, since their code occurs nowhere in it."""
     code = text
     while (code := hashlib.sha256(code.encode(errors="replace")).hexdigest()[:6]) in text:
         code += text
     return f"<{name}-{code}>\n{text}\n</{name}-{code}>"
 
 
-_ABOUT = "You are shown a prompt that another model was given, and the label that it wrote."
+_ABOUT: dict[tuple[str, ...], str] = {
+    ("prompt", "label"): "You are shown a prompt that another model was given, and the label that it wrote.",
+    ("earlier", "label"): "You are shown the earlier labels that another model wrote for the steps of one task, "
+    "oldest first, and the label that it wrote for the next step.",
+    ("prompt", "earlier", "label"): "You are shown a prompt that another model was given, the earlier labels that it "
+    "wrote for the same task, oldest first, and the label that it wrote for this prompt.",
+}
 
 
 class JudgeCheck(Check):
-    aspect, needs = "meaning", ("step", "model")
+    """This check raises its flag when its judge answers no. `judge_check` makes a subclass for each judge."""
+
+    aspect = "meaning"
     calibration = "not calibrated"
     judge: Judge
 
@@ -92,16 +104,16 @@ class JudgeCheck(Check):
         return f"{self.judge.question.strip()} Pass the label if the answer is yes."
 
     def identity(self) -> object:
-        """All that it sends, so that our own wording counts as well as the question."""
-        request = judge_request(self.judge, _ABOUT, {"prompt": "", "label": ""})
-        return [self.judge.model, request.system, request.prompt, request.max_tokens, request.sampling]
+        """A judge is identified by all that it sends, so our wording counts as well as the question."""
+        request = self._request(prompt="", previous=(), label="")
+        sent = [self.judge.model, request.system, request.prompt, request.max_tokens, request.sampling]
+        return [*sent, json.dumps(request.extra, sort_keys=True)] if request.extra else sent
 
     def requests(self, context: LabelContext) -> Iterator[tuple[str, Request]]:
-        if context.prompt is not None:
-            yield (
-                self.judge.model,
-                judge_request(self.judge, _ABOUT, {"prompt": context.prompt, "label": context.label}),
-            )
+        """A judge that sees only the earlier labels has nothing to ask about the first label of a chain."""
+        has_material = context.prompt is not None if "prompt" in self.judge.sees else bool(context.previous)
+        if has_material:
+            yield self.judge.model, self._request(context.prompt or "", context.previous, context.label)
 
     async def __call__(self, context: LabelContext) -> Finding | None:
         for model, request in self.requests(context):
@@ -109,7 +121,17 @@ class JudgeCheck(Check):
             return None if passed else Finding(reason)
         return None
 
+    def _request(self, prompt: str, previous: Sequence[str], label: str) -> Request:
+        texts = {}
+        if "prompt" in self.judge.sees:
+            texts["prompt"] = prompt
+        if "previous" in self.judge.sees:
+            texts["earlier"] = "\n".join(f"- {' '.join(it.split())}" for it in previous[-_MOST_EARLIER_LABELS:])
+        texts["label"] = label
+        return judge_request(self.judge, _ABOUT[tuple(texts)], texts)
+
 
 def judge_check(name: str, judge: Judge) -> type[Check]:
     rule = f"gets no from {judge.model} to the question “{judge.question.strip()}”"
-    return type("JudgeCheck", (JudgeCheck,), {"name": name, "rule": rule, "judge": judge})
+    needs = ("step", "model") if "prompt" in judge.sees else ("model",)
+    return type("JudgeCheck", (JudgeCheck,), {"name": name, "rule": rule, "needs": needs, "judge": judge})

@@ -1,18 +1,13 @@
-"""`activitylabels review`."""
+"""`activitylabels review` writes the page for a blind review."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..records.run import Run
+from ..api.rescore import CurrentChecks
+from ..api.review import ReviewOptions, write_marking_review, write_pairs_review
 from ..records.storage import load_run, newest_run
 from ..reports.lines import Line, print_lines
-from ..reports.rendering import html_environment
-from ..review.ballot import draw_labels, draw_pairs
-from ..review.votes import MarkingKey, ReviewKey, key_path, keys_folder
-from ..support.errors import InputError, did_you_mean
-from ..support.files import refuse_to_overwrite, write_atomically
-from ..support.json_files import json_text
-from ..support.text import counted, listed
+from ..support.errors import InputError
 from .common import add_corpus, add_stored_run, corpus_folder, results_folder
 
 _ABOUT = (
@@ -40,46 +35,19 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"{'--labels' if arguments.flag else '--pairs'}: must be 1 or more")
     results = results_folder(arguments)
     stored = load_run(arguments.file or newest_run(results))
+    variants = [name.strip() for name in arguments.variants.split(",")] if arguments.variants else []
     page = arguments.output or results / "review.html"
-    refuse_to_overwrite([page], [stored.path])
-    names = _variants(stored, arguments.variants)
-    key: MarkingKey | ReviewKey
+    options = ReviewOptions(results, page, variants, arguments.pairs, arguments.about)
     if arguments.flag:
-        question, command = _question(arguments, stored), "calibrate"
-        data, key = draw_labels(stored, names, arguments.flag, question, arguments.pairs, keys_folder(results))
+        today = CurrentChecks(corpus_folder(arguments), [stored], must_exist=bool(arguments.corpus))
+        written, next_step = write_marking_review(stored, arguments.flag, today, options), "calibrate marks-*.json"
     else:
-        question, command = "", "tally"
-        if len(names) != 2:
-            raise InputError(f"--variants: name two of {listed(stored.chains)}")
-        data, key = draw_pairs(stored, names[0], names[1], arguments.pairs)
-    write_atomically(key_path(results, key.review), json_text(key.model_dump()))
-    template = html_environment().get_template("review.html.j2")
-    write_atomically(page, template.render(data=data, question=question, about=arguments.about))
+        written, next_step = write_pairs_review(stored, options), "tally votes-*.json"
     print_lines(
         [
-            Line(f"wrote {page}: {counted(len(key.items), data['noun'])}; send this to the reviewers"),
-            Line(f"wrote {key_path(results, key.review)}: it says which label is whose, so keep it from them"),
-            Line(f"When they have saved their votes: activitylabels {command} VOTES..."),
+            Line(f"wrote {page}: {written.size}; send this to the reviewers"),
+            Line(f"wrote {written.key_path}: it says which label is whose, so keep it from them"),
+            Line(f"When they have sent back their files: activitylabels {next_step}"),
         ]
     )
     return 0
-
-
-def _variants(stored: Run, typed: str | None) -> list[str]:
-    """As typed, or else the run's, with its control first."""
-    if not typed:
-        control = stored.manifest.control if stored.manifest else None
-        return sorted(stored.written_variants, key=lambda name: name != control)
-    names = list(dict.fromkeys(name.strip() for name in typed.split(",")))
-    if unknown := [name for name in names if name not in stored.chains]:
-        raise InputError(f"--variants: unknown name {unknown[0]!r}; {did_you_mean(unknown[0], stored.chains)}")
-    return names
-
-
-def _question(arguments: Namespace, stored: Run) -> str:
-    from ..api.rescore import CurrentChecks
-
-    today = CurrentChecks(corpus_folder(arguments), [stored], must_exist=bool(arguments.corpus))
-    if arguments.flag not in today.checks:
-        raise InputError(f"--flag: unknown flag {arguments.flag!r}; {did_you_mean(arguments.flag, today.checks)}")
-    return today.checks[arguments.flag].question

@@ -1,1 +1,1 @@
-"""Blind review: people choose between two variants' labels, or mark single labels pass or fail."""
+"""In a blind review, people choose between two variants' labels, or mark single labels pass or fail."""
