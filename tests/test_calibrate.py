@@ -1,7 +1,8 @@
-"""`activitylabels calibrate`."""
+"""`activitylabels calibrate` measures a check against reference verdicts."""
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -79,13 +80,20 @@ def test_a_judge_is_measured_from_a_csv_and_paid_for_once(judged):
 
     assert "it flags 3 of the 5 that people failed, and 1 of the 5 that they passed" in ran.text
     disagreements = json.loads(judged.read(STORED))["disagreements"]
-    assert [(it["place"][-1], it["people"]) for it in disagreements] == [("5", "pass"), ("6", "fail"), ("7", "fail")]
+    assert [(it["place"][-1], it["reference"]) for it in disagreements] == [("5", "pass"), ("6", "fail"), ("7", "fail")]
     calibrate(judged).expect(0, FIGURES, "asked for 0 answers")
     assert shown(judged) == FIGURES
 
 
 @pytest.mark.parametrize(
-    "change", [("Is it true", "Is it kind"), ("judge}", "judge, temperature: 0}"), (": judge}", ": j}")]
+    "change",
+    [
+        ("Is it true", "Is it kind"),
+        ("judge}", "judge, temperature: 0}"),
+        (": judge}", ": j}"),
+        ("judge}", "judge, request: {seed: 1}}"),
+        ("judge}", "judge, sees: [prompt, previous]}"),
+    ],
 )
 def test_a_changed_judge_is_not_calibrated(judged, change):
     calibrate(judged).expect(0)
@@ -111,17 +119,21 @@ def test_a_flags_calibration_is_tied_to_its_settings_and_code(judged):
     assert (shown(judged, "len"), shown(judged, "mine")) == (None, None)
 
 
-def test_unreadable_replies_are_counted_and_not_asked_for_again(judged):
+def test_unreadable_replies_are_counted_and_the_next_try_asks_only_for_those(judged):
+    readable = judged.responders["judge"]
     judged.responders["judge"] = lambda request: "Perhaps" if "Doubted" in request.prompt else "PASS"
 
-    for _ in range(2):
-        calibrate(judged).expect(1, "precision undefined", "on 6 labels; no answer on 4 more", "but in 'Perhaps'")
-    assert len(judged.asked) == 10
+    calibrate(judged).expect(1, "precision undefined", "on 6 labels; no answer on 4 more", "but in 'Perhaps'")
+
+    judged.responders["judge"] = readable
+    calibrate(judged).expect(0, FIGURES, "asked for 4 answers")
+    calibrate(judged).expect(0, FIGURES, "asked for 0 answers")
 
 
-def test_a_failure_to_measure_keeps_the_stored_calibration(judged):
+@pytest.mark.parametrize("unreadable", ["Step", "Step 4"])
+def test_a_failure_to_measure_keeps_the_stored_calibration(judged, unreadable):
     judged.write(STORED, RELEASED.read_bytes())
-    judged.responders["judge"] = lambda request: "Perhaps"
+    judged.responders["judge"] = lambda request: "Perhaps" if unreadable in request.prompt else "PASS"
 
     calibrate(judged).expect(1, "not stored")
     assert judged.read(STORED) == RELEASED.read_text(encoding="utf-8")
@@ -148,6 +160,9 @@ def test_earlier_labels_come_from_their_own_column(judged):
     [
         (CSV.replace("4,fail", "4,yes"), "truthful", "marks.csv:6: verdict: must be pass or fail (found 'yes')"),
         (CSV.replace("Step 4", ""), "truthful", "marks.csv:6: prompt: is empty"),
+        (CSV.replace("Believed it,Step 4", " ,Step 4"), "truthful", "marks.csv:6: label: is empty"),
+        (CSV, "restate", "the columns label, verdict, previous"),
+        (CSV, "repeats", "add `judges: {repeats: {model: ID}}`"),
         ("label,human\nx,pass", "truthful", "the columns label, verdict, prompt; it has label, human"),
         ("label,verdict\nx,", "len", "no label has a verdict"),
         ("", "len", "it has no rows"),
@@ -175,11 +190,46 @@ def test_marks_from_the_review_page_cost_nothing(judged):
     )
     judged.asked.clear()
 
-    ran = judged.cli("calibrate", "a.json").expect(0, "precision 1.00", "recall 0.50", "baseline, one #1")
+    judged.cli("calibrate", "a.json").expect(0, "precision 1.00", "recall 0.50", "baseline, one #1")
 
     assert not judged.asked
-    assert "asked something else" not in ran.text
-    judged.cli("calibrate", "a.json", "--flag", "len").expect(0, "asked something else: Is it true?")
+
+
+def test_only_the_empty_flag_takes_an_empty_label(judged):
+    judged.write("marks.csv", "label,verdict\n,fail\nFound it,pass")
+    calibrate(judged, "empty").expect(0, "kappa 1.00")
+
+
+READY_MADE = "judges: {truthful: {model: judge}, informative: {model: judge}, repeats: {model: judge}}"
+
+
+@pytest.mark.parametrize("flag", ["truthful", "informative", "repeats"])
+def test_a_ready_made_judge_is_measured_with_no_file_and_never_as_if_by_people(judged, flag):
+    judged.corpus(READY_MADE).responders["judge"] = lambda request: "No.\nFAIL"
+
+    ran = judged.cli("calibrate", "--flag", flag).expect(0, "precision 0.50", "recall 1.00", "asked for 60 answers")
+
+    judged.sweep(cases="one")
+    reports = [judged.read(f"results/latest.{kind}").replace("\\", "") for kind in ("md", "html")]
+    assert all("on 60 model-labelled examples" in it for it in (ran.text, judged.cli("rescore").text, *reports))
+    assert not re.search("people (failed|passed)", ran.text)
+    stored = judged.read(f"corpus/calibration/{flag}.json")
+    assert json.loads(stored)["labelledBy"] == "model"
+    assert "people" not in stored.lower()
+
+
+def test_peoples_verdicts_replace_the_packaged_sets_and_not_the_reverse(judged):
+    judged.corpus(READY_MADE).cli("calibrate", "--flag", "truthful").expect(0, "wrote")
+    calibrate(judged).expect(0, "wrote")
+    judged.cli("calibrate", "--flag", "truthful").expect(0, "not stored", "holds people's verdicts")
+    assert shown(judged) == FIGURES
+
+
+def test_the_packaged_set_calibrates_no_other_question(judged):
+    judged.cli("calibrate", "--flag", "len").expect(2, "only the ready-made judges")
+    judged.cli("calibrate").expect(2, "--flag: name")
+    judged.cli("calibrate", "--flag", "truthful").expect(0, "not stored", "truthful has its own")
+    assert shown(judged) == "not calibrated"
 
 
 def test_no_secret_is_printed_or_committed(judged):

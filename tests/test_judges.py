@@ -1,13 +1,14 @@
 """Judges: what they are asked, how their replies are read, and that no judgement is bought twice."""
 
 import re
+import shutil
 import time
 
 import pytest
 
 from pytest_activitylabels import InputError, RequestFailed
 from pytest_activitylabels.checks.judge import judge_request, read_judgement
-from pytest_activitylabels.corpus.variants import Judge
+from pytest_activitylabels.corpus.judges import Judge
 
 from .support.project import finish
 from .support.properties import given, st
@@ -113,6 +114,10 @@ def test_a_judge_is_a_flag_like_any_other(scripted):
         ("{mine: {question: Q, model: m}}", "is taken"),
         ("{'a:b': {question: Q, model: m}}", "not a name of letters"),
         ("{mine2: {question: Q}}", "judges.mine2.model: is required"),
+        ("{truthfull: {model: m}}", "'truthfull' needs a `question`; the ready-made judges are truthful,"),
+        ("{truthful: {}}", "judges.truthful.model: is required"),
+        ("{truthful: {model: m, request: {system: x}}}", "`system` cannot be set here"),
+        ("{truthful: {model: m, sees: [history]}}", "must be 'prompt' or 'previous'"),
     ],
 )
 def test_a_faulty_judge_is_refused_before_any_request(scripted, judges, cause):
@@ -120,6 +125,50 @@ def test_a_faulty_judge_is_refused_before_any_request(scripted, judges, cause):
     with pytest.raises(InputError, match=cause):
         scripted.corpus(f"judges: {judges}").sweep()
     assert not scripted.asked
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("truthful", "true to what the prompt"), ("informative", "what was found")]
+)
+def test_a_ready_made_judge_needs_only_a_model(scripted, name, words):
+    result = judged(scripted).corpus(f"judges: {{{name}: {{model: judge}}}}").sweep(variants="baseline")
+
+    assert [it.case_id for it in result.records if name in it.flags] == ["two"]
+    assert all(words in it.system for it in scripted.asked if is_judgement(it))
+
+
+def test_repeats_sees_the_earlier_labels_of_a_variant_that_has_no_history(scripted):
+    judged(scripted).responders["judge"] = lambda request: "Again.\nFAIL" if "step 3" in request.prompt else "PASS"
+    result = scripted.corpus("judges: {repeats: {model: judge}}").sweep(variants="baseline")
+
+    assert [it.step_id for it in result.records if "repeats" in it.flags] == ["3"]
+    _, last = sorted((it.prompt for it in scripted.asked if is_judgement(it)), key=len)
+    assert "- Read the output of chain step 1\n- Read the output of chain step 2\n</earlier-" in last
+    shutil.rmtree(scripted.root / "corpus")
+    scripted.cli("rescore").expect(0, "repeats")
+
+
+def test_a_judge_with_its_own_question_sends_what_it_did_in_earlier_releases(scripted):
+    """The hashes are those of release 0.2.1, under which users' answers are stored."""
+    scripted.responders["judge"] = lambda request: "PASS"
+    scripted.respond = lambda request: "Found it"
+    scripted.corpus("judges: {repeats: {question: Is it new, model: judge}}", chain=2)
+    assert sorted(scripted.sweep(variants="baseline").run.answers) == [
+        "7952fd8945118c93bc60424c0e68933a",
+        "e1f2bf927219e3126cd30126cd4c7b88",
+    ]
+
+
+def test_a_judges_request_reaches_the_service_and_its_answers_are_its_own(scripted, server, monkeypatch):
+    scripted.write("conftest.py", "")
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    server.respond = lambda seen: "PASS" if is_judgement(seen) else None
+    judge = "judges: {truthful: {model: claude-sonnet-4-6, request: {service_tier: standard_only}}}"
+    assert scripted.corpus(judge, one=1).sweep(variants="baseline").passed
+
+    assert [it.body.get("service_tier") for it in server.seen] == [None, "standard_only"]
+    scripted.corpus(judge.replace("standard_only", "auto"), one=1).cli("rescore").expect(1, "rescore --ask")
 
 
 def test_a_judge_can_be_turned_off(scripted):
@@ -182,7 +231,6 @@ def test_a_missing_verdict_is_an_error_that_resume_mends(scripted, fault):
     assert len(scripted.asked) == 1
 
 
-@pytest.mark.slow
 def test_stored_answers_cost_nothing_again(scripted):
     path = judged(scripted).sweep(samples=4).run.path
     scripted.cli("promote").expect(0)
@@ -210,7 +258,6 @@ def test_rescore_asks_for_missing_answers_only_when_told_to(scripted):
     assert len(scripted.asked) == 7
 
 
-@pytest.mark.slow
 def test_a_baseline_from_before_the_judge_can_be_given_its_answers(scripted):
     judged(scripted).corpus().sweep(samples=4)
     scripted.cli("promote").expect(0)

@@ -1,60 +1,41 @@
-"""The `redundant` flag."""
+"""The `redundant` flag is tested here. The tests that run its model need the `redundant` extra."""
+
+import sys
 
 import pytest
 
-from pytest_activitylabels import LabelContext
-from pytest_activitylabels.checks.redundant import Redundant
-from pytest_activitylabels.checks.redundant.clauses import claims_in
-
-
-@pytest.mark.parametrize(
-    ("label", "claims"),
-    [
-        ("Compared staging and production", ["Compared staging and production"]),
-        ("Counted 1,250 rows and saved them.", ["Counted 1,250 rows", "saved them"]),
-        ("Read the logs, found no errors", ["found no errors"]),
-        ("Looked at the balance; saw it is low", ["saw the balance is low"]),
-        ("Listed the branches, then deleted two", ["Listed the branches", "deleted two"]),
-        (", ", [","]),
-    ],
-)
-def test_the_claims_of_a_label(label, claims):
-    assert claims_in(label, earlier="Found it") == claims
+from pytest_activitylabels import InputError, LabelContext
+from pytest_activitylabels.checks.redundant import Redundant, _load_model
 
 
 @pytest.fixture(scope="module")
 def redundant():
+    pytest.importorskip("transformers", reason="the `redundant` extra is not installed")
     check = Redundant()
     check.prepare()
     return check
 
 
-MARKER = "Saved a marker in /srv/scratch, confirmed durability"
-BUCKET = "Created backup bucket, checked write access"
+def test_without_its_extra_the_flag_is_refused_before_any_request(scripted, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    _load_model.cache_clear()
+    with pytest.raises(InputError, match="needs the `redundant` extra"):
+        scripted.corpus("checks: {redundant: true}").sweep()
+    assert not scripted.asked
 
 
-@pytest.mark.models
-@pytest.mark.parametrize(
-    ("earlier", "repeat", "news"),
-    [
-        (MARKER, "Confirmed /srv/scratch survives between separate runs", "Found /srv/scratch is wiped between runs"),
-        (BUCKET, "Confirmed backup bucket accepts writes from the job", "Confirmed backup bucket is private"),
-        (
-            "Found the domain has expired",
-            "Queried the registrar, confirmed the domain expired",
-            "Confirmed the domain expired, renewed it",
-        ),
-        (
-            "Read the gateway logs, found repeated timeouts",
-            "Found the gateway keeps timing out",
-            "Read the worker logs, found repeated timeouts",
-        ),
-    ],
-)
-def test_redundant_reads_each_clause(redundant, earlier, repeat, news):
-    previous = (earlier, "Booked the meeting room for Tuesday", ", ")
-    assert redundant(LabelContext(repeat, previous=previous)).reason == f"it says nothing that “{earlier}” had not"
-    assert redundant(LabelContext(news, previous=previous)) is None
+def test_the_model_reads_at_most_three_earlier_labels_of_a_long_chain(monkeypatch):
+    read = []
+    monkeypatch.setattr(f"{Redundant.__module__}._load_model", lambda: lambda earlier, _: read.append(earlier) or 0)
+    check = Redundant()
+    check.prepare()
+    previous = ("Found the domain has expired", *(f"Confirmed booking {at}" for at in range(100)), "Удалил файл")
+
+    assert check(LabelContext("Confirmed the domain lapsed", previous=previous)) is None
+    assert read == ["Found the domain has expired", "Confirmed booking 99"]
+    assert check(LabelContext("удалил файл", previous=previous))
+    assert check(LabelContext("", previous=previous)) is None
+    assert len(read) == 2
 
 
 @pytest.mark.models
@@ -84,12 +65,12 @@ def test_redundant(redundant, earlier, label, expected):
 
 
 @pytest.mark.models
-def test_redundant_is_off_until_the_corpus_asks(project, server):
+@pytest.mark.usefixtures("redundant")
+def test_redundant_is_off_until_the_corpus_asks(scripted):
     labels = "Found the API key has expired", "Confirmed the API credential is no longer valid"
-    server.respond = lambda seen: labels["step 2" in seen.prompt]
-    project.corpus(chain=2).sweep().expect(0)
-    assert project.records[1]["flags"] == []
+    scripted.respond = lambda request: labels["step 2" in request.prompt]
+    assert "redundant" not in scripted.corpus(chain=2).sweep().records[1].flags
 
-    project.corpus("checks: {redundant: true}\nthresholds: {redundant: 0}", chain=2)
-    project.cli("rescore").expect(1, "redundant on 1 of 2 labels")
-    project.sweep().expect(1, "step 2: redundant")
+    scripted.corpus("checks: {redundant: true}\nthresholds: {redundant: 0}", chain=2)
+    scripted.cli("rescore").expect(1, "redundant on 1 of 2 labels")
+    assert scripted.sweep().records[1].reasons["redundant"] == f"it says nothing that “{labels[0]}” had not"

@@ -1,237 +1,239 @@
-"""The blind review: its page in real browsers, and the files that come back."""
+"""A blind review is drawn from a run, and the files that come back are read. No browser is needed here."""
 
 import json
-from functools import partial
+import re
 
 import pytest
-from playwright.sync_api import expect
 
 from pytest_activitylabels.review.marks import read_marks
-from pytest_activitylabels.support.errors import InputError
 
-from .support.browser import firefox, wait_until
 from .support.project import ROOT
 
-pytestmark = pytest.mark.browser
-
-LONG = ["A line of thought.\n" * 30] * 2
-NO_STORAGE = "Object.defineProperty(window, 'localStorage', {get() { throw new Error('denied'); }})"
+OUTPUT = " ".join(f"row{at}" for at in range(300))
+RELEASED = ROOT / "tests" / "released"
 
 
-def store_run(scripted, **options):
-    """Five steps and three samples, so 15 pairs. The challenger's labels say `better`, and have no flag."""
+def draw(project, *arguments):
+    """Return the cards of a new review, and its key."""
+    project.cli("review", *arguments).expect(0)
+    data = json.loads(re.search(r'id="data">(.*?)</script>', project.read("results/review.html"))[1])
+    return data["cards"], json.loads(project.read(f"results/reviews/{data['review']}.key.json"))
 
-    def respond(request, better):
-        return (
-            f"Found the better words {'!?;'[request.sample - 1]} here"
-            if better
-            else f"Other {'xyz'[request.sample - 1]}"
-        )
 
-    scripted.respond = lambda request: respond(request, request.system.startswith("Keep"))
-    scripted.responders = {"large-model": partial(respond, better=False), "small-model": partial(respond, better=True)}
-    scripted.corpus(chain=3, one=1, two=1)
-    for path in (scripted.root / "corpus/cases").iterdir():
-        scripted.write(path, {"steps": [it | {"reasoning": LONG} for it in json.loads(path.read_bytes())["steps"]]})
-    scripted.sweep(samples=3, **options)
-    scripted.record_files[-1].rename(scripted.root / "run.json")
+def send_back(project, name, key, choices, **fields):
+    kind = "marks" if "flag" in key else "votes"
+    votes = [{"item": item, "choice": choice} for item, choice in enumerate(choices)]
+    ballot = {"schema": f"activitylabels-{kind}-v1", "review": key["review"], "reviewer": "Ann", "votes": votes}
+    return project.write(name, ballot | fields)
+
+
+def two_variants(project, first, second, steps=1, **step):
+    variants = {"first": {"instruction": "Alpha"} | first, "second": {"instruction": "Beta"} | second}
+    project.write("corpus/variants.yaml", {"variants": variants})
+    project.write("corpus/cases/one.json", {"steps": [step | {"intent": f"Step {at}"} for at in range(steps)]})
+    project.respond = lambda request: f"{request.system} label {len(project.asked)} of ours"
+    project.sweep()
+    return sorted(card["batch"] for card in draw(project)[0])
 
 
 @pytest.fixture
-def review(scripted):
-    store_run(scripted)
-    scripted.cli("review", "run.json").expect(0, "15 pairs")
-    return scripted.root / "results/review.html"
+def swept(scripted):
+    scripted.respond = lambda request: f"{request.system} {request.sample}"
+    scripted.corpus().sweep(samples=3)
+    return scripted
 
 
-def start(page, name="first"):
-    page.get_by_label("Your name").fill(name)
-    page.keyboard.press("Enter")
-    return page
+def test_each_review_draws_its_sides_afresh(swept):
+    sides = {item["challengerSide"] for _ in range(3) for item in draw(swept)[1]["items"]}
+    assert sides == {"left", "right"}
 
 
-def press(page, keys):
-    for key in keys:
-        page.keyboard.press(key)
+@pytest.mark.parametrize("other", [{}, {"template": "Be a pirate.\n{{ calls[0].output[:50] }}"}])
+def test_reviewers_see_all_that_a_model_saw_and_no_more(scripted, other):
+    whole = {"template": "Be brief.\nOutput:\n{{ calls[0].output[:1100] }}"}
+    step = {"calls": [{"tool": "query", "output": OUTPUT}], "vars": {"expected": "The answer key"}}
+
+    (batch,) = two_variants(scripted, whole, other, **step)
+
+    assert f"Output:\n{OUTPUT[:1100]}" in batch
+    assert not any(clue in batch for clue in (OUTPUT[:1110], "answer key", "brief", "pirate"))
+    assert ("THE OTHER FROM" in batch) == (not other)
 
 
-def expect_votes(page, count):
-    expect(page.locator("#progress")).to_contain_text(f"· {count} of 15 voted")
+def test_a_value_that_no_prompt_shows_is_not_shown(scripted):
+    assert two_variants(scripted, {}, {"framing": {"cue": "Title:"}}, vars={"expected": "The answer key"}) == [
+        "Intent (assistant's last message): Step 0"
+    ]
 
 
-def save(page, scripted):
-    with page.expect_download() as download:
-        page.get_by_text("Save votes").click()
-    download.value.save_as(scripted.root / download.value.suggested_filename)
-    expect(page.locator("#saved")).to_contain_text(download.value.suggested_filename)
-    return json.loads(scripted.read(download.value.suggested_filename))["votes"]
-
-
-@pytest.mark.parametrize("script", ["", NO_STORAGE], ids=["storage", "no storage"])
-def test_votes_outlive_a_reload_but_not_a_new_review_at_the_same_path(review, scripted, visit, script):
-    page = start(visit(review, script=script))
-    expect(page.locator("#review .keeping")).to_contain_text("only while this tab" if script else "progress is kept")
-    press(page, "121")
-    page.reload()
-    expect_votes(page, 3)
-
-    scripted.cli("review", "run.json").expect(0)
-    page.reload()
-    expect_votes(start(page), 0)
-
-
-def test_a_double_click_or_a_held_key_casts_one_vote(review, visit):
-    page = start(visit(review))
-    page.locator("#left").dblclick()
-    expect_votes(page, 1)
-    for count, key in enumerate(["Enter", " ", "1"], start=2):
-        page.locator("#right").focus()
-        for _ in range(5):
-            page.keyboard.down(key)
-        page.keyboard.up(key)
-        expect_votes(page, count)
-
-
-def test_two_tabs_lose_no_vote(review, scripted, visit):
-    first = start(visit(review))
-    press(first, "11")
-    second = visit(review, beside=first)
-    second.get_by_text("Continue as first").click()
-    press(second, "2" * 9)
-    expect_votes(first, 11)
-    press(first, ["ArrowRight"] * 9 + ["0"])
-
-    assert [vote["choice"] for vote in save(first, scripted)] == ["left"] * 2 + ["right"] * 9 + ["tie"]
-    expect_votes(second, 12)
-
-
-def test_a_second_person_in_the_same_browser_starts_their_own(review, scripted, visit):
-    page = start(visit(review))
-    press(page, "111")
-    expect(visit(review, beside=page).locator("#choices")).to_be_hidden()
-    page.get_by_text("Start your own review").click()
-    expect_votes(start(page, "second"), 0)
-    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
-    press(page, "2")
-    assert save(page, scripted) == [{"item": 0, "choice": "right"}]
-
-    page.get_by_text("Start your own review").click()
-    expect_votes(start(page, "First"), 3)
-
-
-def test_the_page_explains_itself_and_leads_to_skipped_pairs(review, scripted, visit):
-    scripted.cli("review", "run.json", "--about", "These head a list of tool calls.").expect(0)
-    page = visit(review, viewport={"width": 390, "height": 500})
-    expect(page.locator("#start")).to_contain_text("These head a list of tool calls.")
-    start(page).locator("#batch").evaluate("it => { it.scrollTop = 200; scrollTo(0, 50); }")
-    scrolled = "it => [it.scrollTop, scrollY]"
-    assert page.locator("#batch").evaluate(scrolled) == [200, 50]
-    press(page, "1")
-    assert page.locator("#batch").evaluate(scrolled) == [0, 0]
-
-    press(page, ["ArrowRight", "1", "ArrowRight", *"1" * 11])
-    expect(page.locator("#done")).to_contain_text("you skipped 2")
-    page.get_by_text("Go to skipped").click()
-    for place in (2, 4):
-        expect(page.locator("#progress")).to_contain_text(f"No. {place} ")
-        press(page, "1")
-    expect(page.locator("#done")).to_contain_text("You have voted on every pair")
-
-
-def test_a_whole_review_of_two_models(scripted, visit):
-    store_run(scripted, variants="shipping", model="large-model,small-model")
-    scripted.cli("review", "run.json").expect(0, "15 pairs")
-    html = scripted.read("results/review.html")
-    assert not any(clue in html for clue in ("shipping", "-model", "Previous headers", "challenger", "len:"))
-
-    for reviewer, ties in (("first", 0), ("second", 6)):
-        page = start(visit(scripted.root / "results/review.html"), reviewer)
-        for at in range(15):
-            press(page, "0" if at < ties else "1" if "better" in page.locator("#left").text_content() else "2")
-        save(page, scripted)
-
-    scripted.cli("tally", "votes-first.json", "votes-second.json").expect(
-        0,
-        "shipping@small-model against shipping@large-model: win rate 90%",
-        "over 3 cases",
-        "24 won, 6 tied, 0 lost",
-        "alpha): -0.21",
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {"history": 3},
+        {"history": 3, "template": "{{ prompt }}"},
+        {"history": 3, "template": "{% for it in previous %}- {{ it }}\n{% endfor %}{{ intent }}"},
+        {"history": 3, "template": "So far: {{ previous | join('; ') }}. {{ intent }}"},
+        {"prompt": {"python": "builder:build"}},
+    ],
+)
+def test_no_history_or_example_gives_a_variant_away(scripted, variant):
+    scripted.write(
+        "builder.py",
+        """
+        def build(step, previous):
+            texts = ["An example", "Its label", "\\n".join([*previous, step.intent])]
+            return [{"role": role, "content": it} for role, it in zip(["user", "assistant", "user"], texts)]
+        """,
     )
-    scripted.cli("tally", "votes-first.json", "votes-first.json").expect(2, "has also voted")
-    votes = json.loads(scripted.read("votes-first.json"))
-    scripted.write("odd.json", votes | {"votes": [{"item": 99, "choice": "tie"}, *votes["votes"][:1] * 2]})
-    scripted.cli("tally", "odd.json").expect(2, "no item 99", "a second vote")
-    scripted.write("odd.json", votes | {"review": "0" * 16})
-    scripted.cli("tally", "votes-first.json", "odd.json").expect(2, "another review")
+    batches = two_variants(scripted, variant, {}, steps=3)
+
+    assert sorted(re.search(r"Step (\d)", it)[1] for it in batches) == ["0", "1", "2"]
+    assert not re.search("Alpha|Previous headers|example|Its label", " ".join(batches))
 
 
-def test_each_review_draws_its_sides_afresh(review, scripted):
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("corpus/variants.yaml", "would overwrite"),
+        ("corpus/cases/one.json", "would overwrite"),
+        ("results/latest.html", "would overwrite"),
+        ("corpus", "would overwrite"),
+        ("corpus/cases/new.yaml", "must end in .html"),
+    ],
+)
+def test_the_page_replaces_nothing_but_an_earlier_page(swept, output, cause):
+    def files():
+        return {path: path.read_bytes() for path in swept.root.rglob("*") if path.is_file()}
+
+    before = files()
+    swept.cli("review", "--output", output).expect(2, cause)
+    assert files() == before
     for _ in range(2):
-        scripted.cli("review", "run.json").expect(0)
-    keys = [json.loads(path.read_bytes()) for path in (scripted.root / "results/reviews").iterdir()]
-    assert {item["challengerSide"] for key in keys for item in key["items"]} == {"left", "right"}
+        swept.cli("review", "--output", "page.html").expect(0)
 
 
-def test_marking_single_labels_blind_to_their_flags(scripted, visit):
-    store_run(scripted)
-    scripted.cli("review", "run.json", "--flag", "lenn").expect(2, "did you mean 'len'")
-    scripted.cli("review", "run.json", "--flag", "len", "--labels", "15").expect(
-        0, "15 labels", "activitylabels calibrate"
+def test_of_a_reviewers_saves_the_newest_counts(swept):
+    _, key = draw(swept)
+    wins = [item["challengerSide"] for item in key["items"]]
+    early = send_back(swept, "early.json", key, wins[:5], savedAt="2027-01-01T10:00:00Z", browser="a")
+    late = send_back(swept, "late.json", key, wins, savedAt="2027-01-01T10:05:00Z", browser="a")
+    revised = send_back(swept, "a.json", key, ["tie"] * 15, savedAt="2027-01-01T10:06:00Z", browser="a")
+
+    swept.cli("tally", late, revised, early, late).expect(0, "0 won, 15 tied", f"left out: {early}")
+    swept.cli("tally", early).expect(0, "has 5 of 15 votes; Ann may have saved again since")
+    untimed = [send_back(swept, f"{count}.json", key, wins[:count]) for count in (15, 5)]
+    swept.cli("tally", *untimed).expect(0, "15 won")
+
+
+@pytest.mark.parametrize(
+    ("count", "fields"),
+    [
+        (15, {"savedAt": "2027-01-01T11:00:00Z", "browser": "b"}),
+        (15, {"savedAt": "2027-01-01T10:00:00Z", "browser": "a"}),
+        (5, {"savedAt": "2027-01-01T11:00:00Z", "browser": "a"}),
+    ],
+)
+def test_two_people_with_one_name_are_not_taken_for_one(swept, count, fields):
+    _, key = draw(swept)
+    first = send_back(swept, "a.json", key, ["left"] * 15, savedAt="2027-01-01T10:00:00Z", browser="a")
+    second = send_back(swept, "b.json", key, ["right"] * count, reviewer="ann ", **fields)
+    swept.cli("tally", first, second).expect(2, "has also voted", "if they are two people")
+
+
+def test_votes_that_do_not_fit_the_key_are_refused(swept):
+    _, key = draw(swept)
+    good, vote = send_back(swept, "good.json", key, ["tie"]), {"item": 0, "choice": "tie"}
+
+    odd = send_back(swept, "odd.json", key, [], votes=[vote | {"item": 99}, vote, vote])
+    swept.cli("tally", odd).expect(2, "no item 99", "a second vote")
+    swept.cli("tally", good, send_back(swept, "odd.json", key, ["tie"], review="0" * 16)).expect(2, "another review")
+    swept.cli("calibrate", good).expect(2, "give them to `activitylabels tally`")
+    marks = send_back(swept, "marks.json", draw(swept, "--flag", "len")[1], ["pass"])
+    swept.cli("tally", marks).expect(2, "give them to `activitylabels calibrate`")
+
+
+def test_marks_need_the_run_that_was_reviewed(swept):
+    marks = send_back(swept, "marks.json", draw(swept, "--flag", "len")[1], ["pass"])
+    moved = swept.record_files[-1].rename(swept.root / "moved.json")
+
+    swept.cli("calibrate", marks).expect(2, "name it with --run")
+    swept.cli("calibrate", marks, "--run", moved).expect(0)
+    swept.write(moved, swept.read(moved).replace('"label":"', '"label":"New '))
+    swept.cli("calibrate", marks, "--run", moved).expect(2, "lacks the label that was marked")
+
+
+def test_a_repeated_label_is_marked_once_and_counts_each_time(scripted):
+    """`len` flags all ten labels. People fail the one that the run has eight times, and pass the two others."""
+    scripted.respond = lambda request: f"Label {max(request.sample, 8)}"
+    scripted.corpus(one=1).sweep(samples=10, variants="baseline")
+    cards, key = draw(scripted, "--flag", "len")
+    marks = send_back(scripted, "marks.json", key, ["fail" if it["label"] == "Label 8" else "pass" for it in cards])
+
+    assert len(cards) == 3
+    scripted.cli("calibrate", marks).expect(0, "precision 0.80", "on 10 labels", "3 marked labels stand for 10")
+    assert len(draw(scripted, "--flag", "len", "--labels", "2")[0]) == 2
+
+
+def test_the_same_label_after_another_history_is_marked_apart(scripted):
+    labels = {(1, 1): "Found the stale lock file", (2, 1): "Read the whole error log"}
+    scripted.respond = lambda request: labels.get(
+        (request.sample, int(request.prompt.split("step ")[-1][0])), labels[1, 1]
     )
-    assert not any(clue in scripted.read("results/review.html") for clue in ("baseline", "shipping", "len:"))
+    scripted.corpus(chain=2).sweep(samples=2, variants="baseline")
+    cards, key = draw(scripted, "--flag", "restate")
+    choices = ["fail" if f"- {it['label']}" in it["batch"] else "pass" for it in cards]
 
-    for reviewer, contrary in (("first", 0), ("second", 3)):
-        page = start(visit(scripted.root / "results/review.html"), reviewer)
-        expect(page.locator("#item .question")).to_contain_text("fewer than 4 or more than 9 words")
-        for at in range(15):
-            press(page, "1" if ("better" in page.locator("#label").text_content()) != (at < contrary) else "2")
-        save(page, scripted)
-
-    files, results = sorted(scripted.root.glob("votes-*.json")), scripted.root / "results"
-    marks = read_marks(files, results)
-    assert (marks.flag, len(marks.rows), marks.split) == ("len", 12, 3)
-    assert all(failed == (record.variant == "baseline") for record, failed in marks.rows)
-    scripted.cli("tally", files[0]).expect(2, "give them to `activitylabels calibrate`")
-
-    moved = (scripted.root / "run.json").rename(scripted.root / "moved.json")
-    with pytest.raises(InputError, match="name it with --run"):
-        read_marks(files, results)
-    assert len(read_marks(files, results, run=moved).rows) == 12
-    scripted.write("moved.json", scripted.read("moved.json").replace("words", "things").replace("Other", "More"))
-    with pytest.raises(InputError, match="lacks the label that was marked"):
-        read_marks(files, results, run=moved)
+    scripted.cli("calibrate", send_back(scripted, "marks.json", key, choices)).expect(0, "kappa 1.00", "on 4 labels")
 
 
-def test_firefox_restores_and_saves_votes(review, scripted, tmp_path):
-    with firefox(tmp_path / "profile", scripted.root) as browser:
-        browser.send("WebDriver:Navigate", url=review.as_uri())
-        browser.on("#reviewer", "ElementSendKeys", text="first\ue007")
-        browser.on("#batch", "ElementSendKeys", text="120")
-        browser.send("WebDriver:Refresh")
-        assert "3 of 15 voted" in browser.on("#progress", "GetElementText")
+def test_marks_for_another_flag_or_question_are_refused(swept):
+    judge = "judges: {truthful: {question: Is the header true, model: wise}}"
+    swept.corpus(judge).responders["wise"] = lambda request: "PASS"
+    marks = {flag: send_back(swept, flag, draw(swept, "--flag", flag)[1], ["pass"]) for flag in ("len", "truthful")}
+    assert "Is the header true Pass the label if" in swept.read("results/review.html")
+    for path in marks.values():
+        swept.cli("calibrate", path).expect(0, "wrote")
+    stored = {flag: swept.read(f"corpus/calibration/{flag}.json") for flag in marks}
 
-    with firefox(tmp_path / "profile", scripted.root) as browser:
-        browser.send("WebDriver:Navigate", url=review.as_uri())
-        for button in ("#returning button", "#left", "#save"):
-            browser.on(button, "ElementClick")
-        saved = scripted.root / "votes-first.json"
-        wait_until(lambda: saved.exists() and saved.stat().st_size)
-        assert [vote["choice"] for vote in json.loads(saved.read_bytes())["votes"]] == ["left", "right", "tie", "left"]
-        scripted.cli("tally", saved).expect(0, "1 reviewer on 4 of 15 pairs")
-
-        scripted.cli("review", "run.json").expect(0)
-        browser.send("WebDriver:Refresh")
-        browser.on("#reviewer", "ElementSendKeys", text="first\ue007")
-        assert "0 of 15 voted" in browser.on("#progress", "GetElementText")
+    swept.cli("calibrate", marks["len"], "--flag", "truthful").expect(2, "another question", "for len: Fail the")
+    swept.corpus(judge.replace("true", "kind") + "\nchecks: {len: {max: 6}}")
+    for path in marks.values():
+        swept.cli("calibrate", path).expect(2, "another question")
+    assert stored == {flag: swept.read(f"corpus/calibration/{flag}.json") for flag in marks}
+    swept.corpus(judge.replace("wise", "wise, temperature: 0")).cli("calibrate", marks["truthful"]).expect(0, "wrote")
 
 
-def test_released_marks_still_open():
-    folder = ROOT / "tests/released/v2"
-    marks = read_marks([folder / "marks.json"], folder, key=folder / "marking-key.json")
-    assert [failed for _, failed in marks.rows] == [False, True, False]
+def test_marking_expect_shows_what_was_expected(scripted):
+    def expecting(**expect):
+        scripted.write("corpus/cases/one.json", {"steps": [{"intent": "Look", "expect": expect or None}]})
+
+    scripted.corpus()
+    expecting()
+    scripted.sweep(variants="baseline")
+    scripted.cli("review", "--flag", "expect").expect(2, "no label to mark whose step has an `expect`")
+    expecting(mentions=[["expired", "lapse*"]], avoids=["renewed"])
+    (card,), key = draw(scripted, "--flag", "expect")
+
+    assert "must say “expired” or “lapse*”" in card["batch"]
+    assert "must not say “renewed”" in card["batch"]
+    assert "expired" not in str(draw(scripted, "--flag", "len")[0])
+    marks = send_back(scripted, "marks.json", key, ["fail"])
+    scripted.cli("calibrate", marks).expect(0, "recall 1.00")
+    expecting(mentions=["found"])
+    scripted.cli("calibrate", marks).expect(2, "not shown today's `expect`")
 
 
-def test_a_judge_is_marked_on_its_question(review, scripted):
-    scripted.corpus("judges: {truthful: {question: Is the header true?, model: wise}}")
-    scripted.cli("review", "run.json", "--flag", "truthful").expect(0)
-    assert "Is the header true? Pass the label if" in review.read_text(encoding="utf-8")
+def test_people_see_what_the_judge_sees(swept):
+    swept.corpus("judges: {truthful: {model: wise}, repeats: {model: wise}}")
+    truthful, repeats = (str(draw(swept, "--flag", flag)[0]) for flag in ("truthful", "repeats"))
+
+    assert ["THE PROMPT" in truthful, "EARLIER LABELS" in truthful, "INSTRUCTION" in truthful] == [True, False, False]
+    assert ["THE PROMPT" in repeats, "EARLIER LABELS" in repeats] == [False, True]
+
+
+def test_released_marks_and_votes_still_open(scripted):
+    v1, v2 = RELEASED / "v1", RELEASED / "v2"
+    (ballot,) = read_marks([v2 / "marks.json"], v2, key=v2 / "marking-key.json").review.ballots
+    assert [vote.choice for vote in ballot.votes] == ["pass", "fail", "pass"]
+    scripted.cli("calibrate", v2 / "marks.json", "--key", v2 / "marking-key.json").expect(0, "on 3 labels")
+    scripted.cli("tally", v1 / "votes.json", "--key", v1 / "key.json").expect(0, "win rate")
