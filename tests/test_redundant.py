@@ -26,7 +26,12 @@ def test_without_its_extra_the_flag_is_refused_before_any_request(scripted, monk
 
 def test_the_model_reads_at_most_three_earlier_labels_of_a_long_chain(monkeypatch):
     read = []
-    monkeypatch.setattr(f"{Redundant.__module__}._load_model", lambda: lambda earlier, _: read.append(earlier) or 0)
+
+    def nothing_is_implied(candidates, label):
+        read.extend(candidates)
+        return [0] * len(candidates)
+
+    monkeypatch.setattr(f"{Redundant.__module__}._load_model", lambda: nothing_is_implied)
     check = Redundant()
     check.prepare()
     previous = ("Found the domain has expired", *(f"Confirmed booking {at}" for at in range(100)), "Удалил файл")

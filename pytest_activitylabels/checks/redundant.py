@@ -25,7 +25,7 @@ class Redundant(Check):
     aspect, on_by_default, at_once, version = "meaning", False, 1, 3
 
     def prepare(self) -> None:
-        self._entailment = _load_model()
+        self._entailments = _load_model()
 
     def __call__(self, context: LabelContext) -> Finding | None:
         earlier = self._source_of(context.label, context.previous)
@@ -34,10 +34,10 @@ class Redundant(Check):
     def _source_of(self, label: str, previous: Sequence[str]) -> str | None:
         if same := [earlier for earlier in previous if folded(earlier) == folded(label)]:
             return same[0]
-        if not _is_readable(label):
+        if not _is_readable(label) or not (candidates := _candidates(label, list(filter(_is_readable, previous)))):
             return None
-        candidates = _candidates(label, list(filter(_is_readable, previous)))
-        return next((it for it in candidates if self._entailment(it, label) >= _LEAST_ENTAILMENT), None)
+        chance, earlier = max(zip(self._entailments(candidates, label), candidates, strict=True))
+        return earlier if chance >= _LEAST_ENTAILMENT else None
 
 
 def _is_readable(label: str) -> bool:
@@ -45,11 +45,11 @@ def _is_readable(label: str) -> bool:
     return any(map(str.isalpha, label)) and not _OTHER_SCRIPT.search(label)
 
 
-def _candidates(label: str, previous: list[str]) -> list[str]:
+def _candidates(label: str, previous: list[str]) -> tuple[str, ...]:
     """The model is slow, so it reads only the earlier labels that share most words with this one, and the last."""
     words = _word_starts(label)
     alike = sorted(dict.fromkeys(reversed(previous)), key=lambda it: -len(words & _word_starts(it)))
-    return list(dict.fromkeys([*alike[:_MOST_ALIKE], *previous[-1:]]))
+    return tuple(dict.fromkeys([*alike[:_MOST_ALIKE], *previous[-1:]]))
 
 
 @lru_cache(maxsize=4096)
@@ -59,8 +59,8 @@ def _word_starts(label: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1)
-def _load_model() -> Callable[[str, str], float]:
-    """Return a function that gives the chance that one text implies another. The first use downloads the model."""
+def _load_model() -> Callable[[tuple[str, ...], str], list[float]]:
+    """Return a function that gives the chance that each text implies another. The first use downloads the model."""
     try:
         import torch
         import transformers
@@ -75,9 +75,10 @@ def _load_model() -> Callable[[str, str], float]:
         raise InputError(f"the `redundant` check cannot load {MODEL}: {error}") from None
 
     @lru_cache(maxsize=2**14)
-    def entailment(premise: str, hypothesis: str) -> float:
-        pair = {"text": premise, "text_pair": hypothesis}
-        scores = classify(pair, top_k=None, truncation=True, max_length=_MOST_TOKENS)
-        return next(float(it["score"]) for it in scores if it["label"] == "entailment")
+    def entailments(premises: tuple[str, ...], hypothesis: str) -> list[float]:
+        # Most of the model's work is the same for each pair of a batch, so one batch is far quicker than several.
+        pairs = [{"text": premise, "text_pair": hypothesis} for premise in premises]
+        results = classify(pairs, batch_size=len(pairs), top_k=None, truncation=True, max_length=_MOST_TOKENS)
+        return [it["score"] for scores in results for it in scores if it["label"] == "entailment"]
 
-    return entailment
+    return entailments
