@@ -78,7 +78,7 @@ def test_kappas_interval_holds_the_truth_nineteen_times_in_twenty(shares, labels
 def test_a_judge_is_measured_from_a_csv_and_paid_for_once(judged):
     ran = calibrate(judged).expect(0, FIGURES, "marks.csv:5: Doubted it\n    It is false.", "asked for 10 answers")
 
-    assert "it flags 3 of the 5 that people failed, and 1 of the 5 that they passed" in ran.text
+    assert "it flags 3 of the 5 that people failed, and 1 of the 5 that people passed" in ran.text
     disagreements = json.loads(judged.read(STORED))["disagreements"]
     assert [(it["place"][-1], it["reference"]) for it in disagreements] == [("5", "pass"), ("6", "fail"), ("7", "fail")]
     calibrate(judged).expect(0, FIGURES, "asked for 0 answers")

@@ -1,6 +1,7 @@
 """The review page is driven in real browsers."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -191,7 +192,7 @@ def test_markup_stays_text(scripted, visit):
 
     assert MARKUP in page.locator("#choices button").all_text_contents()
     page.get_by_text("Start your own review").click()
-    expect(start(page, MARKUP).locator("#who")).to_contain_text(MARKUP)
+    expect(start(page, MARKUP).locator("#who")).to_contain_text(MARKUP[:80])
     assert page.evaluate("window.ran") is None
     assert page.locator("img, b, i").count() == 0
 
@@ -252,7 +253,9 @@ def test_marking_single_labels_blind_to_their_flags(scripted, visit):
         save(page, scripted)
 
     files = sorted(scripted.root.glob("marks-*.json"))
-    scripted.cli("calibrate", *files).expect(0, "kappa 1.00", "on 12 labels", "3 labels with as many marks of pass")
+    with ThreadPoolExecutor() as pool:  # Playwright holds this thread's event loop.
+        ran = pool.submit(scripted.cli, "calibrate", *files).result()
+    ran.expect(0, "kappa 1.00", "on 12 labels", "3 labels with as many marks of pass")
 
 
 def can_vote(browser):

@@ -183,7 +183,7 @@ def _sent_for(record: Record, run: Run) -> _SentPrompt:
 
 
 def _without_labels(text: str, labels: list[str], step: Step) -> str:
-    """A template or a builder may put the earlier labels anywhere. One that the step itself holds is data, and stays."""
+    """A template or builder may put the earlier labels anywhere. One that the step holds is data, and stays."""
     data = "\n".join(value for _, value in strings_in(step.model_dump(exclude={"production", "expect"})))
     for label in sorted(set(labels), key=len, reverse=True):
         if label not in data:

@@ -72,7 +72,7 @@ def from_review(reviewed: ReviewedRun, check: Check) -> MarkedSet:
             failed[mark.item].append(mark.choice == "fail")
     decided = {item: sum(given) * 2 > len(given) for item, given in failed.items() if sum(given) * 2 != len(given)}
     contexts = {id(record): context for record, context in labels_in(run, no_model)}
-    labels = []
+    labels: list[MarkedLabel] = []
     for item, verdict in sorted(decided.items()):
         drawn = review.key.items[item]
         records = [_record_of(it, drawn.label, run) for it in (drawn, *drawn.repeats)]
@@ -212,6 +212,6 @@ def from_package(check: Check) -> MarkedSet:
                 labels.append(_marked(context, place, place, failed=label in bad))
     note = (
         "These examples are model-labelled and clear-cut: a judge that fails them is of no use, and one that passes "
-        f"may still err on your labels. For people's verdicts on those, use `activitylabels review --flag {check.name}`."
+        f"may still err on your labels. To have people mark those, use `activitylabels review --flag {check.name}`."
     )
     return MarkedSet(labels, "model", [note])

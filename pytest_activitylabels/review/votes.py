@@ -133,7 +133,8 @@ def read_review(
     by_reviewer: dict[str, list[tuple[Document, BallotT]]] = defaultdict(list)
     for document, ballot in sorted(saves, key=lambda save: _order_of_saving(save[1])):
         by_reviewer[unicodedata.normalize("NFC", ballot.reviewer).strip().casefold()].append((document, ballot))
-    ballots, notes = [], []
+    ballots: list[BallotT] = []
+    notes = []
     for *older, (newest_file, newest) in by_reviewer.values():
         for document, ballot in older:
             if not _continues(newest, ballot):
