@@ -136,11 +136,11 @@ def read_review(
     ballots: list[BallotT] = []
     notes = []
     for *older, (newest_file, newest) in by_reviewer.values():
-        for document, ballot in older:
-            if not _continues(newest, ballot):
+        for document, earlier in older:
+            if not _continues(newest, earlier):
                 raise document.error(
                     ("reviewer",),
-                    f"{ballot.reviewer!r} has also voted in {newest_file.path}, which is not a later save of these "
+                    f"{earlier.reviewer!r} has also voted in {newest_file.path}, which is not a later save of these "
                     "votes; if they are two people, change `reviewer` in one file, and otherwise leave one out",
                 )
             notes.append(f"left out: {document.path}, since {newest_file.path} is {newest.reviewer}'s newest save")
