@@ -1,4 +1,4 @@
-"""Pairing, and what is concluded from comparing variants."""
+"""These tests cover pairing, what differs between variants, and which variant to ship."""
 
 import json
 from dataclasses import replace
@@ -7,8 +7,11 @@ import pytest
 
 from pytest_activitylabels import Reply
 from pytest_activitylabels.analysis.assessment import Assessment
+from pytest_activitylabels.analysis.choice import choose_variant
+from pytest_activitylabels.analysis.factors import diff_lines, factors
 from pytest_activitylabels.analysis.pairs import Row, pair
 from pytest_activitylabels.analysis.regression import find_regressions
+from pytest_activitylabels.corpus.variants import Variant
 from pytest_activitylabels.records.record import ChainKey
 
 from .support.gating import BASELINE, WORDY, gate, promote
@@ -88,11 +91,11 @@ def test_variants_are_ranked_against_the_control(scripted):
     scripted.respond = lambda request: WORDY if request.system.startswith("You") else None
     unsure = scripted.corpus().sweep().assessment
     assert unsure.comparisons[0].verdict == "not distinguishable with 1 sample"
-    assert "No variant is shown to be better than baseline" in unsure.choice
-    assert "--samples" in unsure.choice
+    assert choose_variant(unsure).sentence == "Keep “baseline”: “shipping” is not shown to be better."
+    assert "--samples" in choose_variant(unsure).detail
 
     sure = scripted.sweep(samples=3).assessment
-    assert sure.choice == "shipping is better than baseline."
+    assert choose_variant(sure).sentence == "Ship “shipping”: it is better than “baseline”."
     assert [(it.name, it.tally.clean) for it in sure.ranking] == [("shipping", 15), ("baseline", 0)]
     assert "history 0 → 3" in sure.comparisons[0].factors.changes
     assert scripted.sweep(samples=3, control="shipping").assessment.comparisons[0].verdict == "worse"
@@ -104,7 +107,61 @@ def test_a_variant_that_failed_is_never_the_choice(scripted):
     )
     assessment = scripted.corpus("thresholds: {md: 0}").sweep(samples=4).assessment
     assert assessment.comparisons[0].verdict == "better"
-    assert "shipping" not in assessment.choice
+    assert choose_variant(assessment).sentence == "Keep “baseline”: “shipping” failed."
+
+
+@pytest.mark.parametrize(
+    ("baseline", "shipping", "options", "answer"),
+    [
+        (".", "", {"variants": "shipping"}, "Only “shipping” ran, and it passed: ship it if its labels read well."),
+        (".", "", {"variants": "baseline"}, "Do not ship “baseline”: it failed, and no other variant ran."),
+        (".", ".", {}, "Ship none of these: every variant failed."),
+        (".", " and on and on and on", {}, "Ship “shipping”: it passed, and “baseline” failed."),
+        (".", " **and on** and on and on", {}, "Ship none of these: “baseline” failed, and “shipping” is worse."),
+        ("", " and on and on and on", {}, "Keep “baseline”: “shipping” is worse."),
+        ("", None, {}, "This run cannot tell you what to ship, because some labels are missing"),
+    ],
+)
+def test_every_run_says_what_to_ship(scripted, baseline, shipping, options, answer):
+    scripted.respond = lambda it: clean_label(it) + (baseline if it.system.startswith("You") else shipping)
+    assessment = scripted.corpus("thresholds: {punct: 0}").sweep(samples=3, **options).assessment
+    assert choose_variant(assessment).sentence.startswith(answer)
+
+
+def test_more_samples_are_not_advised_for_a_variant_with_more_flags(scripted):
+    scripted.respond = lambda it: WORDY if it.system.startswith("Keep") and "(one)" in it.prompt else None
+    assessment = scripted.corpus().sweep().assessment
+    assert (assessment.comparisons[0].standing, choose_variant(assessment).detail) == (0, "")
+
+
+def test_two_cases_give_no_interval(scripted):
+    scripted.respond = lambda it: f"**{WORDY}**." if it.system.startswith("Keep") and "(one)" in it.prompt else None
+    (comparison,) = scripted.corpus(one=1, two=1).sweep().assessment.comparisons
+    assert comparison.total.interval.in_points.endswith(" [too few cases]")
+    assert f"{comparison.total.interval.upper * 100:.1f}" not in scripted.read("results/latest.md")
+
+
+@pytest.mark.parametrize(
+    ("new", "changes"),
+    [
+        ("Be brief. Answer in French. Use 4 to 9 words.", ["dropped “Name no tool.”", "added “Answer in French.”"]),
+        ("Be brief. Use 4 to 9 words. Name no file.", ["dropped “Name no tool.”", "added “Name no file.”"]),
+        ("Be brief. Use 4 to 7 words.", ["dropped “Name no tool.”", "“Use 4 to 9 words.” became “Use 4 to 7 words.”"]),
+        ("Name no tool. Use 4 to 9 words. Be brief.", ["moved “Be brief.”"]),
+    ],
+)
+def test_a_sentence_became_another_only_if_it_was_reworded_in_place(new, changes):
+    old = Variant(name="old", instruction="Be brief. Name no tool. Use 4 to 9 words.")
+    assert factors(old, Variant(name="new", instruction=new)).changes == changes
+
+
+LINES = st.lists(st.sampled_from(["Be brief.", "Be very brief.", "Name no tool.", "Name no file.", "短く書く。"]))
+
+
+@given(LINES, LINES)
+def test_a_diff_holds_both_texts_whole_and_in_order(old, new):
+    lines = diff_lines(old, new)
+    assert ([it.old for it in lines if it.old], [it.new for it in lines if it.new]) == (old, new)
 
 
 def test_no_gain_in_form_makes_up_for_a_loss_in_meaning(scripted):
@@ -135,12 +192,17 @@ def test_the_cheapest_model_is_named_only_once_it_is_shown_to_be_no_worse(script
     scripted.responders["tiny"] = lambda request: Reply(WORDY, 100, 10)
     options = {"variants": "shipping", "model": "big,mid,tiny"}
 
-    assert scripted.sweep(**options).assessment.cheapest.startswith("No cheaper choice is shown to be no worse")
+    unsure = choose_variant(scripted.sweep(**options).assessment)
+    assert unsure.variant == "shipping@big"
+    assert unsure.detail == "mid is cheaper, but may be worse: this run cannot tell."
     assessment = scripted.sweep(samples=2, **options).assessment
-    assert assessment.cheapest == (
-        "shipping@mid is the cheapest choice shown to be no worse than shipping@big within 10 flags per 100 labels: "
-        "$0.2200 against $0.9900 for 1,000 labels."
+    assert choose_variant(assessment) == (
+        "Ship mid: it is cheaper than big, and good enough.",
+        "shipping@mid",
+        "mid costs $0.2200 for 1,000 labels instead of $0.9900, and has at most 10 more flags per 100 labels than big.",
     )
+    worse = choose_variant(scripted.sweep(variants="shipping", model="big,tiny").assessment)
+    assert (worse.sentence, worse.detail) == ("Keep big: tiny is worse.", "Cheaper, but worse: tiny.")
     tally = assessment.tallies["shipping@mid"]
     assert tally.p50_ms <= tally.p95_ms
 

@@ -1,17 +1,18 @@
-"""The HTML report, in headless Chromium."""
+"""These tests use the HTML report in headless Chromium."""
 
 import pytest
 from playwright.sync_api import expect
 
+from .support.gating import edit, gate, promote, wordy_after_the_edit
 from .support.server import clean_label
-from .support.ten_variants import NAMES, ten_variants
+from .support.ten_variants import CASES, NAMES, ten_variants
 
 pytestmark = pytest.mark.browser
 
 MARKUP = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> <b>bold</b> &amp;"
 DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 
-# Whether all of an element's width is on the screen, with nothing drawn over it.
+# This script says whether all of an element's width is on the screen, with nothing drawn over it.
 UNCOVERED = """it => {
   const box = it.getBoundingClientRect();
   return [box.left + 2, box.right - 2].every((x) => it.contains(document.elementFromPoint(x, box.top + 4)));
@@ -52,8 +53,8 @@ def test_a_failure_leads_to_its_labels_old_beside_new_and_on_to_the_prompt(scrip
     (failure,) = result.failures
     page = report()
 
-    expect(page.locator("h1")).to_have_text("FAILED 0% of labels are clean (0 of 80)")
-    page.locator("#verdicts").get_by_text(f"Read the {len(failure.labels)} labels").click()
+    expect(page.locator("h1")).to_have_text("“shipping” got worse on punct")
+    page.locator("#failures").get_by_text(f"Read the {len(failure.labels)} labels").click()
     expect(page.locator("#cases .row")).to_have_count(len(failure.labels))
     assert headings(page) == ["old", "new"]
     old, new = page.locator("#cases .row").first.locator(".cell").all()
@@ -63,6 +64,79 @@ def test_a_failure_leads_to_its_labels_old_beside_new_and_on_to_the_prompt(scrip
         assert all(text in cell.inner_text() for text in (record.label, *record.flags, *record.reasons.values()))
     new.click()
     assert shown.new.prompt in page.locator("dialog[open] pre").all_text_contents()
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_failed_gate_opens_like_a_code_review(scripted, report, viewport):
+    promote(scripted.corpus(**CASES))
+    edit(scripted)
+    scripted.respond = wordy_after_the_edit()
+    gate(scripted)
+    page = report(viewport)
+
+    expect(page.locator("h1")).to_contain_text("“shipping” got worse on len")
+    expect(page.locator("#failures ins")).to_have_text("Say more.")
+    expect(page.locator("#failures .match").first).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
+    assert headings(page) == ["shipping", "baseline"]
+    clean = page.locator("#history figure").first
+    expect(clean.locator("figcaption")).to_have_text("clean100% → 0%")
+    before, now = (it.bounding_box() for it in clean.locator("circle").all())
+    assert (before["x"] < now["x"], before["y"] < now["y"]) == (True, True)
+
+    page.locator("#failures a").first.click()
+    expect(page.locator("#labels")).to_be_focused()
+    expect(page.locator("#cases .extra").first).to_have_text("extra draw")
+    page.locator("nav").get_by_text("Flags").click()
+    expect(page.locator("#flags")).to_be_focused()
+    assert page.locator("#flags h2").evaluate(UNCOVERED)
+    assert "show=regression" in page.url
+
+
+@pytest.mark.parametrize("gated", [True, False])
+def test_only_what_changed_also_narrows_a_failure(scripted, report, gated):
+    scripted.respond = lambda request: "Too short" if "(one)" in request.prompt else None
+    promote(scripted.corpus())
+    edit(scripted, "thresholds: {len: 1%}")
+    scripted.respond = lambda it: (
+        "Too short" if "(one)" in it.prompt or ("(two)" in it.prompt and "Say more." in it.system) else None
+    )
+    gate(scripted) if gated else scripted.sweep(samples=3)
+    page = report()
+
+    page.select_option("[name=show]", "threshold[shipping-len]")
+    expect(page.locator("#cases .case")).to_have_text(["one", "two"])
+    page.get_by_label("Only what changed").check()
+    expect(page.locator("#cases .case")).to_have_text(["two"])
+
+
+def test_a_search_finds_labels_and_survives_a_reload(scripted, report):
+    scripted.respond = lambda request: "Kept the JSON/jk file safe" if "(two)" in request.prompt else None
+    scripted.corpus().sweep()
+    page = report()
+    page.keyboard.press("/")
+    page.keyboard.type("json/JK f")
+    expect(page.locator("#cases mark")).to_have_text(["JSON/jk f"] * 2)
+    page.reload()
+    expect(page.locator("#cases .case")).to_have_text(["two"])
+    page.get_by_text("Clear filters").click()
+    expect(page.locator("#cases .row")).to_have_count(5)
+
+
+def test_a_long_case_keeps_its_name_in_view_and_a_long_prompt_can_be_copied_and_closed(scripted, report):
+    prompt = "A long prompt\n" * 200 + "ends here"
+    scripted.corpus(one=1).write("corpus/cases/one.json", {"steps": [{"verbatim": prompt}]})
+    scripted.sweep(samples=40, variants="baseline")
+    page = report(PHONE, permissions=["clipboard-read", "clipboard-write"])
+    page.locator("#cases .cell").last.click()
+
+    page.get_by_text("Copy the prompt").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == prompt
+    page.get_by_text("Copy the instruction").scroll_into_view_if_needed()
+    expect(page.get_by_text("Close", exact=True)).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    assert page.locator("#cases .case h3").evaluate(UNCOVERED)
 
 
 def test_ten_verdicts_share_one_screen_and_one_scale(ten, report):
@@ -127,8 +201,8 @@ def test_filters_go_to_the_first_result_survive_a_reload_and_clear_at_once(ten, 
 def test_j_and_k_work_from_a_drop_down_and_keep_to_their_variant(ten, report):
     page = report()
     page.keyboard.press("/")
-    expect(page.locator("[name=show]")).to_be_focused()
-    for key in ("j", "Tab"):
+    expect(page.locator("[name=search]")).to_be_focused()
+    for key in ("Tab", "j", "Tab"):
         page.keyboard.press(key)
     # Through case01, which has a label from production, and past the end of the first page.
     for key in "j" * 35 + "k":
@@ -154,7 +228,7 @@ def test_a_phone_shows_whole_figures_words_and_columns(ten, report):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.locator(".card, td, th").evaluate_all(SPILLING) == []
     expect(page.locator("#wording .commonest").nth(1)).to_have_text("Found ×45")
-    page.get_by_text("read the labels").click()
+    page.locator("nav").get_by_text("Labels").click()
     assert [it.evaluate(UNCOVERED) for it in page.locator("#cases .cell").all()[:3]] == [True, True, False]
 
 
@@ -178,7 +252,6 @@ def test_a_large_run_is_drawn_a_page_at_a_time_with_each_exact_prompt(scripted, 
     sent = next(it.prompt for it in records if (it.variant, it.step_id) == ("shipping", "3"))
     assert sent.startswith("Previous headers")
     assert sent in page.locator("dialog[open] pre").all_text_contents()
-    assert page.locator(".diff ins").count() == page.locator(".diff del").count() == 1
 
 
 def test_markup_stays_text_on_both_pages(scripted, report, visit):

@@ -1,4 +1,4 @@
-"""What the terminal, Markdown and HTML reports say, without a browser."""
+"""These tests check what the terminal, Markdown and HTML reports say, without a browser."""
 
 import html
 import re
@@ -8,16 +8,19 @@ import pytest
 
 from pytest_activitylabels import Reply
 from pytest_activitylabels.reports import markdown, tables
+from pytest_activitylabels.reports.overview import Overview
 from pytest_activitylabels.reports.terminal import summary
 
-from .support.server import clean_label
+from .support.gating import edit, gate, promote, wordy_after_the_edit
+from .support.server import Answer, clean_label
 from .support.ten_variants import CASES, ten_variants
 
 FILES = ("latest.md", "summary.md", "latest.html")
+LONG = ("latest.md", "latest.html", "terminal")
 
 
 def views(scripted, result):
-    """Each report as a reader sees it: plain words, with single spaces between them."""
+    """Return each report as a reader sees it: plain words, with single spaces between them."""
     page = re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", scripted.read("results/latest.html"), flags=re.DOTALL)
     texts = {name: re.sub(r"[\\|*]", "", scripted.read(f"results/{name}")) for name in FILES[:2]}
     texts["latest.html"] = html.unescape(page)
@@ -41,15 +44,17 @@ def test_every_report_has_the_clean_share_and_the_same_ranked_table(scripted):
     assert rows[-1][:4] == ["wording-h", "worse", "FAILED", "0%"]
     table = " ".join(cell for row in rows for cell in row if cell)
     shown = views(scripted, result)
-    all_say(shown, table, "36.7% of labels are clean (165 of 450)", "shipping is better than baseline")
+    all_say(shown, table, "“wording-h” is over its threshold on punct", "0% of the labels of “wording-h” are clean")
+    for text in shown.values():
+        assert text.index("Ship “shipping”: it is better than “baseline”.") < text.index(table)
     all_say(shown, "opener collapse", "100% 1 Found ×45", "ends in punctuation", only=["latest.md", "latest.html"])
-    assert "case00" not in scripted.read("results/summary.md").partition("## Variants")[2]
+    assert "case00" not in scripted.read("results/summary.md").partition("### Variants")[2]
 
 
 def test_two_models_show_their_cost_and_the_cheapest_that_is_no_worse(scripted):
     prices = "models: {large: {price: {input: 10, output: 50}}, small: {price: {input: 1, output: 5}}}"
     result = scripted.corpus(prices, **CASES).sweep(variants="shipping", model="large,small", samples=8)
-    cheapest = "shipping@small is the cheapest choice shown to be no worse than shipping@large"
+    cheapest = "Ship small: it is cheaper than large, and good enough."
     all_say(views(scripted, result), "large, small ·", "control 100% $1.50", "$0.1500", cheapest)
 
 
@@ -79,9 +84,42 @@ def test_the_gate_says_unchanged_or_what_it_drew_and_the_files_keep_the_history(
     assert not any("4 times in 5" in text for text in shown.values())
 
     scripted.write("corpus/variants.yaml", scripted.read("corpus/variants.yaml").replace("short", "brief"))
-    all_say(views(scripted, scripted.sweep(**gated)), "4 times in 5")
+    shown = views(scripted, scripted.sweep(**gated))
+    all_say(shown, "4 times in 5", only=LONG)
+    assert "4 times in 5" not in shown["summary.md"]
     scripted.respond = lambda request: clean_label(request) + "." * ("brief" in request.system)
-    all_say(views(scripted, scripted.sweep(**gated)), "The second stage looked into", "punct: confirmed")
+    all_say(views(scripted, scripted.sweep(**gated)), "The second stage looked into", "punct: confirmed", only=LONG)
+
+
+def test_a_failed_gate_names_the_variant_and_flag_then_the_edit_then_the_labels(scripted):
+    promote(scripted.corpus(**CASES))
+    edit(scripted)
+    scripted.respond = wordy_after_the_edit()
+    shown = views(scripted, gate(scripted))
+
+    all_say(shown, "“shipping” got worse on len", "Do not ship this", "0% of the labels of “shipping” are clean")
+    for name in FILES:
+        places = [shown[name].index(it) for it in ("“shipping” got worse", "Say more.", "len rose")]
+        assert places == sorted(places)
+    assert "| step | old | new | fault |" in scripted.read("results/summary.md")
+    assert shown["latest.md"].index("flag shipping baseline") > 0
+
+
+@pytest.mark.slow
+def test_a_refused_run_gives_the_reason_and_claims_no_count_of_errors(project, server):
+    server.respond = lambda seen: Answer("no", 401)
+    project.corpus().sweep().expect(1)
+    for text in (project.read(f"results/{name}") for name in FILES):
+        assert "The run stopped early: claude-haiku-4-5: the key was rejected" in text
+        assert "cannot tell you what to ship" in text
+        assert "0 errors" not in text
+
+
+def test_a_run_that_stopped_after_some_labels_does_not_say_0_errors(scripted):
+    assessment = scripted.corpus().sweep().assessment
+    assert "0 errors" in Overview(assessment).headline
+    assessment.run.manifest.stopped = "the quota ran out"
+    assert "10 labels · stopped early · cost" in Overview(replace(assessment)).headline
 
 
 def test_a_judge_shows_its_reasons_and_that_it_is_not_calibrated(scripted):
@@ -99,7 +137,7 @@ def test_requests_with_no_reply_are_shown_as_possibly_billed(scripted):
     assessment = scripted.corpus().sweep().assessment
     for dollars, text in ((0, "2 unanswered requests possibly billed"), (0.5, "possibly billed (up to $0.5000)")):
         assessment.run.manifest.unanswered, assessment.run.manifest.possibly_billed = 2, dollars
-        assert str(next(summary(assessment, evidence=False))).endswith(text)
+        assert Overview(assessment).headline.endswith(text)
 
 
 def test_latency_is_in_milliseconds_or_seconds(scripted):
@@ -131,7 +169,7 @@ def test_markdown_fits_github_by_bytes_and_keeps_the_ranked_table(scripted):
     assert len(report) <= markdown.MOST_REPORT_BYTES < 2**20
     assert len(comment) <= markdown.MOST_SUMMARY_BYTES < 65_536
     assert b"of 1,200 labels; the JSON record has them all" in report
-    assert b"more failures" in comment
+    assert b"more failed variants" in comment
     assert all(b"| shipping | not distinguishable |" in text and b"Record " in text for text in (report, comment))
 
 

@@ -1,4 +1,4 @@
-"""Variants are compared on their gated flags per label, and ranked."""
+"""This module compares variants by their gated flags per label, and ranks them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def sample_advice(samples: int | None, dollars_each: float | None) -> str:
 
 
 def bootstrap_caveat(interval: Interval, cluster: str) -> str:
-    """A warning if a percentile bootstrap had too few clusters, which `cluster` names."""
+    """Return a warning if a percentile bootstrap had too few clusters. `cluster` is the noun for one, as "task"."""
     if interval.clusters >= _ENOUGH_FOR_A_BOOTSTRAP:
         return ""
     few = f"{counted(interval.clusters, cluster)}, too few (under {_ENOUGH_FOR_A_BOOTSTRAP})"
@@ -35,6 +35,8 @@ def bootstrap_caveat(interval: Interval, cluster: str) -> str:
 
 
 class Contrast(NamedTuple):
+    """A contrast holds the two sides that are to be compared, before any test."""
+
     old_name: str
     old: Tally
     new: Tally
@@ -51,6 +53,8 @@ class FlagChange(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """A comparison is a contrast with the results of its tests."""
+
     old_name: str
     old: Tally
     new: Tally
@@ -58,10 +62,11 @@ class Comparison:
     factors: Factors | None
     flags: Sequence[str]
     test: TestResult
-    """Two-sided, and corrected for the other comparisons."""
+    """The test is two-sided, and is corrected for the other comparisons."""
     lost_meaning: Sequence[str]
-    """The flags of meaning that rose significantly, alone or as their sum."""
+    """These flags of meaning rose significantly, alone or as their sum."""
     comparisons: int
+    """This many comparisons were tested together."""
 
     @property
     def name(self) -> str:
@@ -82,7 +87,7 @@ class Comparison:
 
     @cached_property
     def standing(self) -> int:
-        """1 if it is shown to be better, -1 if worse, else 0. No gain in form makes up for a loss in meaning."""
+        """Return 1 if the new side is better, -1 if it is worse, or else 0. Any loss in meaning makes it worse."""
         if self.lost_meaning:
             return -1
         return 0 if not self.test.significant else -1 if self.total.interval.estimate > 0 else 1
@@ -126,10 +131,10 @@ class Comparison:
 
 
 def compare(contrasts: Sequence[Contrast], measuring: Measuring) -> list[Comparison]:
-    """Those with at least one pair, tested as one family."""
+    """Test the contrasts together, so that they share one error rate. A contrast with no pair is left out."""
     usable = [contrast for contrast in contrasts if contrast.pairs.blocks]
     tests = changes([contrast.pairs.strata(ALL_FLAGS) for contrast in usable])
-    # One-sided, so it gets the half of the rate that "worse" has in the two-sided test.
+    # The test of meaning is one-sided, so it gets the half of the error rate that "worse" has in the two-sided test.
     meaning = find_regressions(
         {it.new.variant: it.pairs for it in usable}, [MEANING_FLAGS, *measuring.meaning], ALPHA / 2
     )
@@ -150,11 +155,11 @@ class Ranked(NamedTuple):
     name: str
     tally: Tally
     comparison: Comparison | None
-    """None for the control, and for a variant that could not be compared with it."""
+    """The control has no comparison, and nor has a variant that could not be compared with it."""
 
 
 def rank(control: str, tallies: Sequence[Tally], comparisons: Sequence[Comparison]) -> list[Ranked]:
-    """By verdict, and then by the change in flags, so that noise never outranks what is shown to be better."""
+    """Sort by verdict and then by the change in flags, so that luck never outranks a proven gain."""
     by_name = {comparison.name: comparison for comparison in comparisons}
 
     def place(it: Ranked) -> tuple[int, float, bool]:

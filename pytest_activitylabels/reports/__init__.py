@@ -1,1 +1,1 @@
-"""What people read: Markdown, HTML and the terminal."""
+"""This package turns an assessment into what people read: the terminal's summary, Markdown and an HTML page."""

@@ -1,51 +1,74 @@
-"""`latest.html` is one file that needs no network."""
+"""This module renders `latest.html`, one file that needs no network, and packs the labels for its script."""
 
 import json
-import math
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from ..analysis.assessment import Assessment
-from ..analysis.compare import Comparison
-from ..analysis.factors import Factors
+from ..analysis.verdicts import Shown
 from ..checks.base import flag_name
-from ..corpus.prompt import HISTORY_HEADING, Prompt, prompt_text
 from ..records.record import Record
 from ..records.run import Run
-from ..support.secrets import redact
-from .layout import CaseTable, template_values
+from . import figures
+from .overview import Overview
 from .rendering import html_environment
+from .tables import CaseTable, case_tables
 
-MOST_LABELS_OF_A_FAILURE = 1000
+MOST_LABELS = 20_000
+MOST_LABELS_OF_A_VERDICT = 1000
 
 
-def page_data(assessment: Assessment, variants: list[str], cases: list[CaseTable]) -> tuple[dict[str, Any], str]:
-    """The data, and apart from it the JSON of its cells, which holds only numbers and so needs no redaction."""
+def render_html(assessment: Assessment) -> str:
+    overview = Overview(assessment)
+    values = overview.template_values()
+    cases, cases_note = case_tables(assessment.run, MOST_LABELS)
+    compared = [*assessment.comparisons, *overview.edits]
+    compared += [it for ablation in assessment.ablations for it in ablation.comparisons]
+    data, cells = _page_data(overview, [tally.variant for tally in values["tallies"]], cases)
+    template = html_environment().get_template("latest.html.j2")
+    return template.render(
+        values,
+        cases=cases,
+        cases_note=cases_note,
+        data=data,
+        cells=cells,
+        samples=sorted({row.sample for case in cases for row in case.rows}),
+        most_labels=MOST_LABELS_OF_A_VERDICT,
+        axis=figures.interval_axis(compared),
+        figures=figures,
+        link=_link_to_labels,
+    )
+
+
+def _link_to_labels(**filters: str | list[str]) -> str:
+    return f"#{urlencode(filters, doseq=True, errors='replace')}"
+
+
+def _page_data(overview: Overview, variants: list[str], cases: list[CaseTable]) -> tuple[dict[str, Any], str]:
+    """Return the script's data, and the JSON of its cells. The cells hold only numbers, so they skip redaction."""
+    assessment = overview.assessment
     cells = _Cells(assessment)
     tabled = [record for case in cases for row in case.rows for record in row.cells.values()]
     for record in tabled:
         cells.new(record)
-    stored = _stored_labels(assessment)
-    pairs = ((stored.get((it.chain, it.step_id)), it) for it in tabled if stored)
+    stored = _old_labels(assessment)
+
+    def pairs(labels: Sequence[Shown]) -> list[list[int | None]]:
+        return [[cells.old(old or stored.get((new.chain, new.step_id)), new), cells.new(new)] for new, old in labels]
+
     data = {
         "variants": variants,
-        "sampled": assessment.run.samples > 1 or bool(assessment.run.draws),
+        "sampled": assessment.run.samples > 1,
         "gated": bool(stored),
         "tabled": len(tabled),
-        "stored": [cells.old(old, new) for old, new in pairs],
-        "failures": [
-            {
-                "name": verdict.name,
-                "flag": verdict.flag,
-                "pairs": [
-                    [cells.old(old or stored.get((new.chain, new.step_id)), new), cells.new(new)]
-                    for new, old in verdict.labels[:MOST_LABELS_OF_A_FAILURE]
-                ],
-            }
-            for verdict in assessment.failures
+        "stored": [cells.old(stored.get((it.chain, it.step_id)), it) for it in tabled if stored],
+        "verdicts": [
+            {"name": verdict.name, "flag": verdict.flag, "pairs": pairs(verdict.labels[:MOST_LABELS_OF_A_VERDICT])}
+            for verdict in assessment.verdicts
             if verdict.labels
         ],
+        "examples": [{"flag": it.verdicts[0].flag, "pairs": pairs(it.examples)} for it in overview.failure_groups],
         "steps": [[cells.text(it) for it in _about_step(assessment.run, record)] for record in cells.steps],
         "requests": cells.requests,
         "texts": list(cells.texts),
@@ -53,8 +76,8 @@ def page_data(assessment: Assessment, variants: list[str], cases: list[CaseTable
     return data, json.dumps(cells.rows, separators=(",", ":"))
 
 
-def _stored_labels(assessment: Assessment) -> dict[tuple[tuple[str, str, int], str], Record]:
-    """The baseline's labels, by the chain and step of today's run."""
+def _old_labels(assessment: Assessment) -> dict[tuple[tuple[str, str, int], str], Record]:
+    """Return the labels of the gate's old side, by the chain and step that they match in today's run."""
     return {
         ((name, it.case_id, it.sample), it.step_id): it
         for name in assessment.candidates
@@ -64,14 +87,19 @@ def _stored_labels(assessment: Assessment) -> dict[tuple[tuple[str, str, int], s
     }
 
 
+def _about_step(run: Run, record: Record) -> list[str | None]:
+    case = run.cases.get(record.case_id)
+    return [record.case_id, record.step_id, record.production, case.notes if case else None]
+
+
 class _Cells:
-    """A row for each record. Each text is named by number, so that it is stored and redacted only once."""
+    """This packs each record into a row of numbers. A number names a text, which is so stored and redacted once."""
 
     def __init__(self, assessment: Assessment) -> None:
         self.rows: list[list[Any]] = []
         self.texts: dict[str, int] = {}
         self.steps: list[Record] = []
-        """The first record of each."""
+        """Each step is represented by its first record."""
         self.requests: list[list[int | None]] = []
         self._assessment = assessment
         self._numbers: dict[int, int] = {}
@@ -82,11 +110,11 @@ class _Cells:
         return self._number(record, self._assessment.run, record.variant, old=False)
 
     def old(self, record: Record | None, new: Record) -> int | None:
-        """It is from the baseline, or was drawn for this run from the baseline's variant."""
-        against = self._assessment.against
-        if record is None or against is None:
+        """An old label comes from the baseline, or was drawn in this run from the old prompt."""
+        if record is None:
             return None
-        return self._number(record, self._assessment.run if record.side else against, new.variant, old=True)
+        run, against = self._assessment.run, self._assessment.against
+        return self._number(record, against if against and not record.side else run, new.variant, old=True)
 
     def text(self, text: str | None) -> int | None:
         return None if text is None else self.texts.setdefault(text, len(self.texts))
@@ -94,19 +122,21 @@ class _Cells:
     def _number(self, record: Record, run: Run, variant: str, *, old: bool) -> int:
         if id(record) not in self._numbers:
             self._numbers[id(record)] = len(self.rows)
-            # latest-views.js names these, in the same order.
+            is_extra = record.side is not None and (record.side == "new" or record.sample > run.samples)
+            # latest-views.js unpacks these values in the same order.
             self.rows.append(
                 [
                     self.text(variant),
                     self._step(record),
                     record.sample,
                     int(old),
+                    int(is_extra),
                     int(record.reused),
                     self._request(record, run),
                     self.text(record.label),
                     self.text(record.reply if record.reply != record.label else None),
                     self.text(record.fault),
-                    [self.text(piece) for piece in _pieces(record.prompt)],
+                    [self.text(piece) for piece in figures.prompt_pieces(record.prompt)],
                     [[self.text(flag), self.text(self._reason(record, flag))] for flag in record.flags or ()],
                 ]
             )
@@ -124,67 +154,10 @@ class _Cells:
         return (record.reasons or {}).get(name) or (check.rule if check else None)
 
     def _request(self, record: Record, run: Run) -> int:
-        """The instruction, and then the example turns."""
+        """Return the number of a list that holds the variant's instruction and then its example turns."""
         variant = run.variant_of(record)
         if id(variant) not in self._requests:
             turns = [text for it in variant.examples for text in (it.prompt, it.label)] if variant else []
             self._requests[id(variant)] = len(self.requests)
             self.requests.append([self.text(text) for text in (variant.instruction, *turns)] if variant else [])
         return self._requests[id(variant)]
-
-
-def _about_step(run: Run, record: Record) -> list[str | None]:
-    case = run.cases.get(record.case_id)
-    return [record.case_id, record.step_id, record.production, case.notes if case else None]
-
-
-def _pieces(prompt: Prompt | None) -> list[str]:
-    """The last is the body, and any before it are the history's heading and labels, which are stored anyway.
-
-    Any other cut might fall inside a secret, and hide it from redaction.
-    """
-    if isinstance(prompt, list):
-        return ["\n\n".join(f"{message['role']}: {prompt_text([message])}" for message in prompt)]
-    if prompt and prompt.startswith(HISTORY_HEADING) and "\n\n" in prompt:
-        history, _, body = prompt.partition("\n\n")
-        return [*history.split("\n- "), body]
-    return [prompt] if prompt else []
-
-
-MOST_LABELS = 20_000
-
-
-def render_html(assessment: Assessment) -> str:
-    values = template_values(assessment, MOST_LABELS)
-    variants = [tally.variant for tally in values["tallies"]]
-    compared = [*assessment.comparisons, *values["gate_comparisons"]]
-    compared += [it for ablation in assessment.ablations for it in ablation.comparisons]
-    data, cells = page_data(assessment, variants, values["cases"])
-    template = html_environment().get_template("latest.html.j2")
-    return template.render(
-        values,
-        data=data,
-        cells=cells,
-        samples=sorted({row.sample for case in values["cases"] for row in case.rows}),
-        most_labels=MOST_LABELS_OF_A_FAILURE,
-        axis=_axis(compared),
-        link=_link,
-        word_diff=_word_diff,
-    )
-
-
-def _axis(comparisons: list[Comparison]) -> int:
-    """Every interval on the page is drawn from minus this to plus this, in flags per 100 labels."""
-    ends = [abs(end) * 100 for it in comparisons for end in (it.total.interval.lower, it.total.interval.upper)]
-    return 10 * math.ceil(max([1, *filter(math.isfinite, ends)]) / 10)
-
-
-def _word_diff(factors: Factors) -> list[tuple[str, str]]:
-    """Redacted first, since the diff may part a secret from the name that gives it away."""
-    old, new = redact(factors.old_instruction), redact(factors.new_instruction)
-    return replace(factors, old_instruction=old, new_instruction=new).word_diff()
-
-
-def _link(**filters: str | list[str]) -> str:
-    """To the labels, with these filters set."""
-    return f"#{urlencode(filters, doseq=True, errors='replace')}"

@@ -1,4 +1,4 @@
-"""`latest.md` and `summary.md`, each small enough for GitHub to show."""
+"""This module renders `latest.md` and `summary.md`, and keeps each small enough for GitHub to show."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +11,7 @@ from ..analysis.verdicts import Verdict
 from ..support.errors import InputError
 from ..support.files import MAX_CORPUS_FILE_BYTES, read_text
 from . import tables
-from .layout import template_values
+from .overview import Overview, unchanged_variants
 from .rendering import markdown_environment
 
 # A job summary may have 1 MiB and a comment 65,536 characters. The rest is room for what a workflow adds.
@@ -33,16 +33,18 @@ def project_template(path: Path) -> jinja2.Template:
 
 def render_markdown(assessment: Assessment, template: jinja2.Template | None = None) -> str:
     chosen = template or markdown_environment().get_template("latest.md.j2")
+    values = Overview(assessment).template_values()
 
     def render(share: float) -> str:
-        values = template_values(assessment, int(min(len(assessment.run.records), MOST_LABELS) * share))
-        return chosen.render(values, most_failures=int(_MOST_FAILURES * share), most_evidence=int(20 * share))
+        cases, note = tables.case_tables(assessment.run, int(min(len(assessment.run.records), MOST_LABELS) * share))
+        most = {"most_failures": int(_MOST_FAILURES * share), "most_evidence": int(20 * share)}
+        return chosen.render(values, cases=cases, cases_note=note, **most)
 
     return _fitted(render, MOST_REPORT_BYTES)
 
 
 def render_summary(assessment: Assessment) -> str:
-    template, values = markdown_environment().get_template("summary.md.j2"), template_values(assessment, 0)
+    template, values = markdown_environment().get_template("summary.md.j2"), Overview(assessment).template_values()
 
     def render(share: float) -> str:
         return template.render(values, most_failures=int(_MOST_SUMMARY_FAILURES * share), most_evidence=int(3 * share))
@@ -52,15 +54,16 @@ def render_summary(assessment: Assessment) -> str:
 
 def render_gate(gate: Gate, verdicts: list[Verdict]) -> str:
     template = markdown_environment().get_template("compare.md.j2")
-    return template.render(gate=gate, verdicts=verdicts, tables=tables)
+    tested = [verdict for verdict in verdicts if verdict.kind != "unchanged"]
+    return template.render(gate=gate, verdicts=tested, unchanged=unchanged_variants(verdicts), tables=tables)
 
 
 def _fitted(render: Callable[[float], str], most_bytes: int) -> str:
-    """Shows a smaller share of the labels and failures until the text fits. Only then is its end cut off."""
+    """Render ever fewer labels and failures until the text fits. Its end is cut off only as a last resort."""
     for share in (1, 1 / 2, 1 / 4, 1 / 16):
-        # As the file is written, where a lone surrogate becomes its escape.
+        # The text is measured as it will be written, with each lone surrogate replaced by its escape.
         encoded = render(share).encode(errors="backslashreplace")
         if len(encoded) <= most_bytes:
             return encoded.decode()
-    # Whole lines, since half of an escape could turn text into markup.
+    # The cut falls between lines, since half of an escape could turn text into markup.
     return encoded[: most_bytes - len(_CUT)].rpartition(b"\n")[0].decode() + _CUT

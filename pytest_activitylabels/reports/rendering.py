@@ -1,4 +1,4 @@
-"""The Jinja environments, in which every value is redacted and stays text, unless a template marks it `safe`."""
+"""This module sets up Jinja so that every value is redacted and stays text, unless a template marks it `safe`."""
 
 import base64
 import hashlib
@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from ..support import text
 from ..support.secrets import redact, redact_data
+from .lines import verdict_heading
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -65,7 +66,7 @@ def _asset(name: str) -> Markup:
 
 
 def _asset_hash(name: str) -> str:
-    """For a page's content security policy, under which no other script can run."""
+    """Return the hash by which a page's content security policy allows this script and no other."""
     return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
 
 
@@ -95,5 +96,6 @@ def _configured(environment: jinja2.Environment) -> jinja2.Environment:
         p_value=text.p_value,
         percent=text.percent,
         shortened=text.shortened,
+        verdict_heading=verdict_heading,
     )
     return environment

@@ -1,4 +1,4 @@
-"""Writing a run's reports into the results folder."""
+"""This module writes a run's three reports into the results folder."""
 
 from pathlib import Path
 
@@ -11,14 +11,15 @@ from .rendering import html_environment, markdown_environment
 
 
 def prepare_templates() -> None:
+    """Compile the templates ahead of time, which a sweep does while it waits for the model."""
     for name in ("latest", "summary", "parts", "table", "verdicts"):
         markdown_environment().get_template(f"{name}.md.j2")
-    for name in ("latest", "page"):
+    for name in ("latest", "parts", "page"):
         html_environment().get_template(f"{name}.html.j2")
 
 
 def write_reports(assessment: Assessment, results: Path, corpus: Path) -> list[Path]:
-    """If the project's template fails, the built-in one is used before the error is raised."""
+    """Write the reports. If the project's template fails, the built-in one is used and then the error is raised."""
     markdown, html, summary = results / "latest.md", results / "latest.html", results / "summary.md"
     write_atomically(html, render_html(assessment))
     write_atomically(summary, render_summary(assessment))

@@ -1,4 +1,4 @@
-"""Chromium through Playwright, and Debian's Firefox, which Playwright cannot drive, through Marionette."""
+"""Tests drive Chromium through Playwright. It cannot drive Debian's Firefox, so that goes through Marionette."""
 
 import json
 import socket
@@ -43,7 +43,7 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium):
-    """Opens a file in a new browser profile, or in that of the tab `beside`. A script error or request fails."""
+    """Open a file in a new profile, or in that of the tab `beside`. Any script error or request fails the test."""
     contexts, faults = [], []
 
     def visit(path, beside=None, script="", **settings):
@@ -70,7 +70,7 @@ def wait_until(condition):
 
 
 class Marionette:
-    """Each message is JSON after its length and a colon."""
+    """This is a client of Firefox's protocol, in which each message is its length, a colon and then JSON."""
 
     def __init__(self, stream):
         self._stream = stream

@@ -1,4 +1,4 @@
-"""Intervals over clusters (cases or tasks), since repeats of one case are not independent evidence."""
+"""These intervals treat each case or task as one cluster, since repeats of a case are not independent evidence."""
 
 import math
 from collections.abc import Sequence
@@ -24,22 +24,29 @@ class Interval:
     confidence: float = CONFIDENCE
 
     @property
+    def is_informative(self) -> bool:
+        """An interval that spans 200 points says nothing about a rate. Only a handful of cases gives one so wide."""
+        return self.upper - self.lower < 2
+
+    @property
     def in_points(self) -> str:
+        if not self.is_informative:
+            return f"{points(self.estimate)} [too few cases]"
         return f"{points(self.estimate)} [{points(self.lower)}, {points(self.upper)}]"
 
 
 def difference_interval(totals: Sequence[float], sizes: Sequence[float]) -> Interval:
-    """The 95% interval of sum(totals) / sum(sizes), a difference of rates. Each entry is one cluster's."""
+    """Return the 95% interval of sum(totals) / sum(sizes), a difference of rates. Each cluster has one entry."""
     estimate, clusters = sum(totals) / sum(sizes), len(sizes)
     if clusters == 1:
         return Interval(estimate, min(estimate, -1), max(estimate, 1), 1)
-    # As if one more step had gone each way: rare flags often show no spread at all.
+    # Rare flags often show no spread at all, so the variance is raised as if one more step had gone each way.
     reach = _t(sizes) * math.sqrt(_jackknife_variance(totals, sizes) + 2 / sum(sizes) ** 2)
     return Interval(estimate, estimate - reach, estimate + reach, clusters)
 
 
 def share_interval(totals: Sequence[float], sizes: Sequence[float]) -> Interval:
-    """The same for a share from 0 to 1: Wilson's interval, for as many independent steps as the clusters are worth."""
+    """Return Wilson's 95% interval of a share, for the number of independent steps that the clusters are worth."""
     share, clusters = sum(totals) / sum(sizes), len(sizes)
     if clusters == 1:
         return Interval(share, 0, 1, 1)
@@ -51,13 +58,13 @@ def share_interval(totals: Sequence[float], sizes: Sequence[float]) -> Interval:
 
 
 def _jackknife_variance(totals: Sequence[float], sizes: Sequence[float]) -> float:
-    """From leaving out each cluster in turn, which is fair to a corpus that one long chain dominates."""
+    """Estimate the variance by leaving out each cluster in turn, which also holds when one long chain dominates."""
     total, size = math.fsum(totals), math.fsum(sizes)
     shifts = ((total - part) / (size - steps) - total / size for part, steps in zip(totals, sizes, strict=True))
     return math.fsum(shift**2 for shift in shifts) * (len(sizes) - 1) / len(sizes)
 
 
 def _t(sizes: Sequence[float]) -> float:
-    """Student's 97.5th percentile, by a series. Uneven clusters count as fewer even ones."""
+    """Approximate the 97.5th percentile of Student's t. Clusters of uneven size count as fewer even ones."""
     freedom = max(math.fsum(sizes) ** 2 / math.fsum(size**2 for size in sizes) - 1, 1)
     return _Z + 2.37227 / freedom + 2.8225 / freedom**2 + 2.9 / freedom**3 + 2.65 / freedom**5

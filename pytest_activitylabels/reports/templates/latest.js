@@ -1,4 +1,4 @@
-// Drawing the views of latest-views.js, and the filters and keys that move between them.
+// This script draws the views of latest-views.js, and handles the filters, links and keys that move between them.
 "use strict";
 const form = byId("filters");
 const pane = byId("pane");
@@ -21,44 +21,78 @@ function flagsOf(cell, wanted) {
   return [chips, cell.error && element("span", { className: "flag error" }, cell.error)];
 }
 
+// A browser refuses the clipboard to a page that is served without HTTPS, so the text is then selected instead.
+async function copy(button, source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(source);
+    button.textContent = "Selected: copy it now";
+  }
+}
+
+function requestPart(heading, text, { copyable, cell } = {}) {
+  if (text === undefined) return;
+  const source = element("pre", {}, text);
+  const onclick = (event) => copy(event.target, source);
+  const button = copyable && element("button", { className: "copy", onclick }, `Copy the ${heading.toLowerCase()}`);
+  return element("section", {}, element("h4", {}, heading, button), source, cell && flagsOf(cell));
+}
+
+const drawName = (cell) => (cell.extra ? "extra draw" : `sample ${cell.sample}`);
+
 function showRequest(cell, old) {
   const [instruction, ...examples] = cell.request.map(textOf);
   const { step } = cell;
   const pieces = cell.prompt.map(textOf);
   const prompt = (pieces.length > 1 ? `${pieces.slice(0, -1).join("\n- ")}\n\n` : "") + (pieces.at(-1) ?? "Not stored with this run.");
-  const part = (heading, text, ...rest) => text !== undefined && [element("h4", {}, heading), element("pre", {}, text), rest.flat(2)];
+  byId("request-title").textContent = [cell.variant, ...new Set([step.case, step.id]), drawName(cell)].join(" · ");
   byId("request").lastElementChild.replaceWith(
     element(
       "div",
       {},
-      element("h3", {}, [cell.variant, ...new Set([step.case, step.id]), `sample ${cell.sample}`].join(" · ")),
-      part(cell.old ? "Old label" : "Label", cell.label ?? "", flagsOf(cell)),
-      old && part("Old label", old.label, flagsOf(old)),
-      part("Raw reply", cell.reply),
-      part("Label in production", step.production),
-      part("Prompt", prompt),
-      part("Instruction", instruction),
-      examples.map((text, at) => part(at % 2 ? "Example label" : "Example prompt", text)),
+      requestPart(cell.old ? "Old label" : "Label", cell.label ?? "", { cell }),
+      old && requestPart("Old label", old.label, { cell: old }),
+      requestPart("Raw reply", cell.reply),
+      requestPart("Label in production", step.production),
+      requestPart("Prompt", prompt, { copyable: pieces.length }),
+      requestPart("Instruction", instruction, { copyable: true }),
+      examples.map((text, at) => requestPart(at % 2 ? "Example label" : "Example prompt", text)),
     ),
   );
   byId("request").showModal();
+  byId("request").scrollTo(0, 0);
 }
 
-function cellButton(cell, old, view, flag) {
+function highlighted(text = "", search = "") {
+  const at = search ? text.toLowerCase().indexOf(search) : -1;
+  const end = at + search.length;
+  return at < 0 ? text : [text.slice(0, at), element("mark", {}, text.slice(at, end)), text.slice(end)];
+}
+
+function cellButton(cell, old, view, { flag, search }) {
   const marked = flag && !cell.old && hasFlag(cell, flag);
   return element(
     "button",
     { className: marked ? "cell match" : "cell", onclick: () => showRequest(cell, old) },
-    view.listed && soft("small", cell.variant),
-    element("span", { className: "label" }, cell.label),
+    view.mixed && soft("small", cell.variant),
+    element("span", { className: "label" }, highlighted(cell.label, search)),
     flagsOf(cell, flag),
-    !view.listed && old && old.label !== cell.label && element("small", { className: "was soft" }, `was: ${old.label}`),
-    cell.reused && soft("small", "reused"),
+    !view.listed && old && old.label !== cell.label && element("small", { className: "was soft" }, "was: ", highlighted(old.label, search)),
+    !view.listed && cell.reused && soft("small", "reused"),
   );
 }
 
-// Gives a function that draws the next rows into the table, and says whether any are left.
-function startTable(table, view, flag) {
+function rowHeading({ step, sample, cells }, view) {
+  const title = "The gate drew this after the planned samples, to check a suspect. It counts toward no threshold.";
+  const draw = cells.at(-1)?.extra ? element("small", { className: "extra", title }, "extra draw") : data.sampled && sample && soft("small", `#${sample}`);
+  const place = [view.compact && step.case, step.id !== step.case && step.id].filter(Boolean).join(" / ");
+  return element("th", { scope: "row" }, place, draw);
+}
+
+// This starts a table, and returns a function that draws its next rows and says whether any are left.
+function startTable(table, view, filters) {
   const body = element("tbody", {});
   const headings = ["step", ...view.headings].map((text) => element("th", { scope: "col" }, text));
   table.replaceChildren(element("thead", {}, element("tr", {}, headings)), body);
@@ -69,14 +103,14 @@ function startTable(table, view, flag) {
   return (count) => {
     for (const row of view.rows.slice(drawn, drawn + count)) {
       const { step } = row;
-      if (step.case !== view.rows[drawn++ - 1]?.step.case) {
-        body.append(wide("case", element("h3", {}, step.case), !view.listed && soft("p", step.notes)));
+      if (step.case !== view.rows[drawn++ - 1]?.step.case && !view.compact) {
+        body.append(wide("case", element("h3", { title: step.case }, step.case)));
+        if (step.notes && !view.listed) body.append(wide("notes", soft("small", step.notes)));
       }
-      const name = element("th", { scope: "row" }, step.id !== step.case && step.id, data.sampled && row.sample && soft("small", `#${row.sample}`));
       const oldOf = (cell) => (cell.old ? undefined : view.listed ? row.cells.at(-2) : storedOf(cell));
-      const columns = row.cells.map((cell) => element("td", {}, cell && cellButton(cell, oldOf(cell), view, flag)));
+      const columns = row.cells.map((cell) => element("td", {}, cell && cellButton(cell, oldOf(cell), view, filters)));
       if (step.production && !view.listed) body.append(wide("production", soft("small", `In production: ${step.production}`)));
-      body.append(element("tr", { className: "row" }, name, columns));
+      body.append(element("tr", { className: "row" }, rowHeading(row, view), columns));
     }
     return drawn < view.rows.length;
   };
@@ -87,10 +121,11 @@ let showMore;
 function chosenFilters() {
   const values = new FormData(form);
   const show = values.get("show");
-  const failure = data.failures.find((it) => it.name === show);
+  const verdict = data.verdicts.find((it) => it.name === show);
   return {
-    failure,
-    flag: failure ? failure.flag : show,
+    verdict,
+    flag: verdict ? verdict.flag : show,
+    search: values.get("search").trim().toLowerCase(),
     onlyCase: values.get("case"),
     changed: values.has("changed"),
     variants: values.getAll("variant"),
@@ -101,7 +136,7 @@ function chosenFilters() {
 function applyFilters() {
   const filters = chosenFilters();
   const view = viewOf(filters);
-  const draw = startTable(byId("cases"), view, filters.flag);
+  const draw = startTable(byId("cases"), view, filters);
   const count = view.rows.length;
   form.elements.count.value = count ? `${count.toLocaleString("en")} ${view.noun}${count === 1 ? "" : "s"}` : "Nothing matches";
   byId("clear").disabled = !addressOfFilters();
@@ -115,40 +150,69 @@ function goToFirstResult() {
   byId("labels").scrollIntoView();
 }
 
+// The focus follows each link, so that the keyboard and a screen reader go on from where it leads.
+function goTo(section) {
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+}
+
 // The filters live in the address, so they outlive a reload, and a plain link can set them.
 
 const addressOfFilters = () => String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
 
 function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  for (const box of form.querySelectorAll("input")) box.checked = wanted.has(box.name, box.value);
+  for (const box of form.querySelectorAll("[type=checkbox]")) box.checked = wanted.has(box.name, box.value);
   for (const select of form.querySelectorAll("select")) {
     select.value = wanted.get(select.name);
     if (select.selectedIndex < 0) select.value = "";
   }
+  form.elements.search.value = wanted.get("search") ?? "";
   applyFilters();
-  if (location.hash) goToFirstResult();
+  if (!location.hash) return;
+  const section = byId(location.hash.slice(1));
+  goTo(section ?? byId("labels"));
+  if (!section) goToFirstResult();
 }
 
-form.addEventListener("change", () => {
+function followForm() {
   history.replaceState(null, "", `#${addressOfFilters() || "labels"}`);
-  followAddress();
+  applyFilters();
+  goToFirstResult();
+}
+
+form.addEventListener("input", followForm);
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  moveByRow(1);
 });
 byId("clear").addEventListener("click", () => {
-  history.replaceState(null, "", "#labels");
-  followAddress();
+  form.reset();
+  followForm();
+  goTo(byId("labels"));
 });
 addEventListener("hashchange", followAddress);
-document.addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && goToFirstResult());
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (link?.closest("nav")) {
+    // The menu leaves the address alone, since that holds the filters.
+    event.preventDefault();
+    goTo(byId(link.hash.slice(1)));
+  } else if (link?.hash === location.hash) {
+    event.preventDefault();
+    followAddress();
+  }
+});
 
-// Keys.
+// The rest of this script handles the keys and starts the page.
 
 function moveByRow(step) {
   const from = document.activeElement.closest("#cases td");
   if (step > 0 && from && !byId("more").hidden && !from.parentElement.nextElementSibling) showMore();
   const rows = [...pane.querySelectorAll(".row")];
   if (!from) {
-    const top = pane.getBoundingClientRect().top + pane.querySelector("thead").offsetHeight;
+    const top = pane.querySelector("thead th").getBoundingClientRect().bottom + (pane.querySelector(".case")?.offsetHeight ?? 0);
     const row = rows.find((row) => row.getBoundingClientRect().top >= top - 1);
     return (row?.querySelector(".match") ?? row?.querySelector(".cell"))?.focus();
   }
@@ -160,8 +224,8 @@ function moveByRow(step) {
 // A browser leaves a focused cell where it is if any of it shows, even under the step column.
 pane.addEventListener("keyup", () => document.activeElement.closest(".cell")?.scrollIntoView({ block: "nearest", inline: "nearest" }));
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog")) return;
-  const action = { "/": () => form.elements.show.focus(), j: () => moveByRow(1), k: () => moveByRow(-1) }[event.key];
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, [type=search]")) return;
+  const action = { "/": () => form.elements.search.focus(), j: () => moveByRow(1), k: () => moveByRow(-1) }[event.key];
   if (action) {
     event.preventDefault();
     action();
@@ -170,10 +234,10 @@ document.addEventListener("keydown", (event) => {
 
 byId("more").addEventListener("click", () => showMore());
 new IntersectionObserver(([entry]) => entry.isIntersecting && showMore(), { root: pane, rootMargin: "400px" }).observe(byId("more"));
-for (const table of document.querySelectorAll("[data-failure]")) {
-  const failure = data.failures.find((it) => it.name === table.dataset.failure);
-  // The clearest examples are those whose old label had the fewest flags.
-  const clearest = pairsOf(failure).sort(([one], [other]) => (one?.findings.length ?? 0) - (other?.findings.length ?? 0));
-  startTable(table, oneByOne(clearest), failure.flag)(2);
+// The name of the case sticks just under the column names, whose height depends on how they wrap.
+new ResizeObserver(() => pane.style.setProperty("--head", `${byId("cases").tHead.getBoundingClientRect().height}px`)).observe(byId("cases"));
+for (const table of document.querySelectorAll("[data-examples]")) {
+  const examples = data.examples[table.dataset.examples];
+  startTable(table, { ...oneByOne(pairsOf(examples)), compact: true }, examples)(examples.pairs.length);
 }
 followAddress();
