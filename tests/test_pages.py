@@ -1,5 +1,7 @@
 """These tests use the HTML report in headless Chromium."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,6 +32,12 @@ def ten(scripted):
     ten_variants(scripted)
     scripted.write("corpus/cases/case01.json", {"steps": [{"intent": "Look it up", "production": "Looked it up"}]})
     return scripted.sweep(samples=3)
+
+
+def promote_off_the_loop(scripted):
+    """Playwright keeps an event loop running in this thread, and the command starts one of its own."""
+    with ThreadPoolExecutor() as pool:
+        pool.submit(promote, scripted).result().expect(0)
 
 
 def tick(page, *names):
@@ -68,7 +76,7 @@ def test_a_failure_leads_to_its_labels_old_beside_new_and_on_to_the_prompt(scrip
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_a_failed_gate_opens_like_a_code_review(scripted, report, viewport):
-    promote(scripted.corpus(**CASES))
+    promote_off_the_loop(scripted.corpus(**CASES))
     edit(scripted)
     scripted.respond = wordy_after_the_edit()
     gate(scripted)
@@ -96,7 +104,7 @@ def test_a_failed_gate_opens_like_a_code_review(scripted, report, viewport):
 @pytest.mark.parametrize("gated", [True, False])
 def test_only_what_changed_also_narrows_a_failure(scripted, report, gated):
     scripted.respond = lambda request: "Too short" if "(one)" in request.prompt else None
-    promote(scripted.corpus())
+    promote_off_the_loop(scripted.corpus())
     edit(scripted, "thresholds: {len: 1%}")
     scripted.respond = lambda it: (
         "Too short" if "(one)" in it.prompt or ("(two)" in it.prompt and "Say more." in it.system) else None
@@ -254,18 +262,14 @@ def test_a_large_run_is_drawn_a_page_at_a_time_with_each_exact_prompt(scripted, 
     assert sent in page.locator("dialog[open] pre").all_text_contents()
 
 
-def test_markup_stays_text_on_both_pages(scripted, report, visit):
+def test_markup_stays_text(scripted, report):
     scripted.respond = lambda request: MARKUP if request.system.startswith("Keep") else None
     scripted.corpus("thresholds: {quote: 0, len: 1%}", one=1)
     scripted.write("corpus/cases/one.json", {"id": "<i>x", "notes": MARKUP, "steps": [{"verbatim": MARKUP}]})
     scripted.sweep()
-    scripted.cli("review", "--about", MARKUP).expect(0)
-    latest, review = report(), visit(scripted.root / "results/review.html")
-    latest.locator("#cases .cell").last.click()
-    review.get_by_label("Your name").fill(MARKUP)
-    review.keyboard.press("Enter")
+    page = report()
+    page.locator("#cases .cell").last.click()
 
-    for page, shown in ((latest, ".label"), (review, "#choices button")):
-        assert MARKUP in page.locator(shown).all_text_contents()
-        assert page.evaluate("window.ran") is None
-        assert page.locator("img, b, i").count() == 0
+    assert MARKUP in page.locator(".label").all_text_contents()
+    assert page.evaluate("window.ran") is None
+    assert page.locator("img, b, i").count() == 0

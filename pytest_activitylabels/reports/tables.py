@@ -199,7 +199,9 @@ def case_tables(run: Run, most_labels: int) -> tuple[list[CaseTable], str]:
     for it in run.records:
         if it.sample <= kept[-1]:
             rows = by_case.setdefault(it.case_id, {})
-            rows.setdefault((it.sample, it.step_id), LabelRow(it.step_id, it.sample, it.production)).cells[it.variant] = it
+            rows.setdefault((it.sample, it.step_id), LabelRow(it.step_id, it.sample, it.production)).cells[
+                it.variant
+            ] = it
     cases, shown = [], 0
     for case_id, rows in by_case.items():
         table = CaseTable(case_id, run.cases[case_id].notes if case_id in run.cases else None, [])
