@@ -118,10 +118,11 @@ def fail(request):
         lambda request: Reply("", 100, 0, stop_reason="refusal"),
         lambda request: "Did all of it just now",
         lambda request: "Polished the shiny golden trumpet",
+        lambda request: "Found something running hot",
         lambda request: f"Polished golden trumpet {'x' * (2 + len(request.prompt) % 3)}{subject_of(request)[::-1]}",
         lambda request: label(request) if request.sample % 2 and subject_of(request)[3] < "m" else "Did all of it now",
     ],
-    ids=["empty", "refusal", "no topic", "one label for all", "off topic", "only sometimes"],
+    ids=["empty", "refusal", "no topic", "one label for all", "one that fits all", "off topic", "only sometimes"],
 )
 def test_labels_that_say_nothing_cannot_win_even_where_no_flag_counts_them(shop, respond):
     shop.write(

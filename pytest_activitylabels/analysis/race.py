@@ -47,6 +47,15 @@ def saying_nothing(records: Sequence[Record]) -> list[bool]:
     return list(map(says_nothing, records))
 
 
+def _stock_labels(records: Sequence[Record]) -> list[bool]:
+    """Tell, for each record of one variant, whether labels on just the same topics were written for many cases."""
+    topics = [topics_of(record.label or "") for record in records]
+    cases = [record.case_id for record in records]
+    cases_with = Counter(it for it, _ in set(zip(topics, cases, strict=True)))
+    many = max(len(set(cases)) / 4, 3)
+    return [cases_with[it] >= many for it in topics]
+
+
 @dataclass(frozen=True)
 class Score:
     """A candidate's faults beside the original's, pair by pair."""
@@ -82,7 +91,11 @@ def score(pairs: Sequence[LabelPair], flags: Collection[str]) -> Score:
     """
     olds, news = [pair.old for pair in pairs], [pair.new for pair in pairs]
     result = Score([record.case_id for record in news], [], [])
-    for old, new, old_is_void, new_is_void in zip(olds, news, saying_nothing(olds), saying_nothing(news), strict=True):
+    old_voids, new_voids = saying_nothing(olds), saying_nothing(news)
+    # Cases may share a subject. A label that fits them all says nothing, if the original could tell them apart.
+    if not any(stock and not void for stock, void in zip(_stock_labels(olds), old_voids, strict=True)):
+        new_voids = [void or stock for void, stock in zip(new_voids, _stock_labels(news), strict=True)]
+    for old, new, old_is_void, new_is_void in zip(olds, news, old_voids, new_voids, strict=True):
         before, after = (sum(flag_name(flag) in flags for flag in it.flags or ()) for it in (old, new))
         if old.fault:
             before, old_is_void = 0, False
