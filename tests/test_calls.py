@@ -256,3 +256,10 @@ def test_a_conftest_that_cannot_be_imported_is_named(scripted):
     scripted.corpus().sweep()
     scripted.write("conftest.py", "import absent_module")
     scripted.cli("rescore").expect(2, "conftest.py: ModuleNotFoundError")
+
+
+@pytest.mark.parametrize("settings", ["instruction: ''", "template: 'Name it: {{ calls[0].output }}'"])
+def test_a_call_may_have_no_system_prompt(scripted, settings):
+    with_variant(scripted, settings, one=1).sweep()
+    assert scripted.asked[0].system == ""
+    scripted.cli("rescore").expect(0)

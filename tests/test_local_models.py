@@ -6,6 +6,8 @@ import pytest
 
 from pytest_activitylabels import ModelUnavailable, Request, RequestFailed
 from pytest_activitylabels.models.local import LocalModel
+from pytest_activitylabels.models.local.chat import Chat
+from pytest_activitylabels.models.local.store import find_model
 
 pytestmark = pytest.mark.models
 
@@ -48,6 +50,13 @@ def test_the_model_knows_things_and_batching_changes_no_answer():
     replies = answers(*requests)
     assert all(city in reply.text for city, reply in zip(("Paris", "Tokyo", "Madrid"), replies, strict=True))
     assert answers(*requests, together=False, reusable_tokens=0) == replies
+
+
+def test_a_call_with_no_system_prompt_gets_no_empty_one():
+    (reply,) = answers(Request("", "What is the capital of France?", max_tokens=16, sampling={"temperature": 0}))
+    chat = Chat(find_model(SMALL).folder)
+    assert "Paris" in reply.text
+    assert "system\n<|im_end|>" not in chat.decode(chat.encode(Request("", "Hi"))[0])
 
 
 def test_a_prompt_past_the_context_is_an_error():

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from pytest_activitylabels import Request
-from pytest_activitylabels.corpus.variants import VariantsFile
+from pytest_activitylabels.corpus.variants import Price, VariantsFile
 from pytest_activitylabels.models.choice import choose_model, project_model
 from pytest_activitylabels.models.credentials import Credentials
 from pytest_activitylabels.models.prices import price_of
@@ -25,6 +25,7 @@ from pytest_activitylabels.models.protocol import (
 )
 from pytest_activitylabels.support.errors import InputError
 from pytest_activitylabels.support.secrets import redact
+from pytest_activitylabels.sweep.budget import Account, Budget
 
 from .support.server import Answer
 
@@ -236,8 +237,9 @@ HIDDEN = {
 )
 def test_thinking_with_no_text_is_a_billed_error_that_names_the_setting(ask, server, model, fields):
     server.respond = lambda seen: Answer(fields=fields)
-    with pytest.raises(OnlyThinking, match=r"`max_tokens`, or turn thinking off, as with `request: \{") as caught:
+    with pytest.raises(OnlyThinking, match=r"`max_tokens`, or have it think less, as with .*effort") as caught:
         ask(model)
+    assert "disabled" not in str(caught.value)
     assert caught.value.billed.output_tokens == 10
 
 
@@ -255,6 +257,64 @@ def test_thinking_with_no_text_is_a_billed_error_that_names_the_setting(ask, ser
 def test_the_text_of_a_reply(ask, server, model, fields, text):
     server.respond = lambda seen: Answer(fields=fields)
     assert ask(model).text == text
+
+
+@pytest.mark.parametrize("reason", ["schema_enforcement_failed", "pause_turn"])
+def test_a_reply_that_the_service_disowns_is_a_billed_error(ask, server, reason):
+    server.respond = lambda seen: Answer("Found the lock file", fields={"stop_reason": reason})
+    with pytest.raises(RequestFailed, match=reason) as caught:
+        ask(CLAUDE)
+    assert (caught.type, caught.value.billed.output_tokens) == (RequestFailed, 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("ServiceQuotaExceededException", Throttled), ("ValidationException", RequestFailed)]
+)
+def test_an_exceeded_quota_on_bedrock_is_waited_out(ask, server, name, expected):
+    headers = {"x-amzn-ErrorType": f"{name}:http://internal.amazon.com/coral/com.amazon.bedrock/"}
+    server.respond = lambda seen: Answer(status=400, headers=headers, raw=b'{"message": "No."}')
+    with pytest.raises(RequestFailed) as caught:
+        ask(BEDROCK)
+    assert caught.type is expected
+
+
+@pytest.mark.parametrize("model", [CLAUDE, GPT, BEDROCK, VERTEX])
+def test_a_call_may_have_no_system_prompt(ask, server, model):
+    ask(model, Request("", "Name this chat."))
+    assert "system" not in server.seen[0].body
+    assert server.seen[0].body["messages"] == [{"role": "user", "content": "Name this chat."}]
+
+
+FOR_AN_HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+
+
+def usage(**more):
+    return {"usage": {"input_tokens": 100, "output_tokens": 10, **more}}
+
+
+@pytest.mark.parametrize(
+    ("model", "extra", "fields", "millionths"),
+    [
+        ("claude-opus-5", {}, {}, 150),
+        ("claude-opus-5", {"speed": "fast"}, usage(speed="fast"), 300),
+        ("claude-opus-5", {"speed": "fast"}, usage(speed="standard"), 150),
+        ("claude-opus-5", {"speed": "fast", "inference_geo": "us"}, {}, 330),
+        ("unlisted", {"speed": "fast"}, {}, 900),
+        (CLAUDE, {}, usage(cache_creation_input_tokens=40), 200),
+        (CLAUDE, FOR_AN_HOUR, usage(cache_creation_input_tokens=40), 230),
+        (CLAUDE, {}, usage(cache_creation_input_tokens=40, cache_creation={"ephemeral_1h_input_tokens": 20}), 215),
+        ("openai:gpt-5.5", {"service_tier": "priority"}, {}, 375),
+        ("openai:gpt-5.5", {}, {"service_tier": "priority"}, 375),
+        ("openai:gpt-5.5", {"service_tier": "flex"}, {"service_tier": "flex"}, 75),
+    ],
+)
+def test_a_dearer_tier_is_charged_and_reserved_for(ask, server, model, extra, fields, millionths):
+    server.respond = lambda seen: Answer("Found it", fields=fields)
+    request, budget = Request("Be brief.", "word " * 20, max_tokens=10, extra=extra), Budget(1)
+    account = Account(budget, Price(input=1, output=5, cache_write=1.25), model)
+    account.settle_reply(request, asyncio.run(account.reserve(request)), ask(model, request))
+    assert budget.spent == pytest.approx(millionths / 1e6)
+    assert asyncio.run(account.reserve(request)) >= budget.spent
 
 
 def test_a_gateway_that_wants_max_completion_tokens_gets_it_from_then_on(ask, server):
@@ -312,7 +372,6 @@ print(sorted(sys.modules.keys() & {{"anthropic", "openai", "boto3", "google.auth
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("model", "written"), [(CLAUDE, 1.25), (BEDROCK, 1.375), (VERTEX, 1.25), (GPT, 6.25)])
 def test_each_provider_has_its_own_list_prices(model, written):
     config = VariantsFile.model_validate({"variants": {"v": {"instruction": "Hi."}}})

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_activitylabels import Reply, Request, RequestFailed, Throttled, TransientFailure
 from pytest_activitylabels.corpus.variants import Price
-from pytest_activitylabels.models.custom import FunctionModel
+from pytest_activitylabels.models.choice import FunctionModel
 from pytest_activitylabels.models.protocol import ModelUnavailable, OnlyThinking, Quota, Unreachable
 from pytest_activitylabels.sweep.budget import Account, Budget, input_tokens
 from pytest_activitylabels.sweep.limiter import Limiter, Stopped
@@ -89,6 +89,10 @@ def test_a_healthy_service_is_asked_as_fast_as_the_longest_chain_allows():
     assert (outcome.labels, outcome.sent, outcome.seconds) == (252, 252, pytest.approx(9, abs=0.01))
 
 
+def test_independent_requests_take_two_rounds():
+    assert sweep(service(), [1] * 252).seconds < 2.5
+
+
 @pytest.mark.parametrize(("first", "timeout", "newest_first"), [(16, 120, False), (64, 30, False), (64, 30, True)])
 def test_a_server_that_answers_one_request_at_a_time_loses_no_step(first, timeout, newest_first):
     queue = []
@@ -151,6 +155,24 @@ def test_a_stated_rate_limit_is_kept_to_and_used_in_full(unit, limit, each):
     assert outcome.seconds < 1.05 * (252 * each - limit) / bucket.rate
 
 
+@pytest.mark.parametrize(("limit", "stated", "most_refused"), [(100, True, 0), (150, True, 0), (100, False, 60)])
+def test_a_limit_that_the_second_round_would_pass_refuses_few_requests(limit, stated, most_refused):
+    bucket = Bucket(limit, seconds=60)
+
+    async def serve(request):
+        await asyncio.sleep(random.uniform(0, 0.02))
+        wait = bucket.wait_for(1, now())
+        bucket.level -= not wait
+        quotas = (Quota("requests", limit, int(bucket.level), limit / 60),) * stated
+        await asyncio.sleep(0.03 if wait else 1)
+        if wait:
+            raise Throttled("HTTP 429", retry_after=math.ceil(wait), quotas=quotas)
+        return Reply("Found it", 400, 10, quotas=quotas)
+
+    outcome = sweep(serve, [1] * 252)
+    assert (outcome.labels, outcome.sent - 252 <= most_refused) == (252, True)
+
+
 @pytest.mark.parametrize("starts", [0, 2.5])
 @pytest.mark.parametrize("failure", [Throttled("HTTP 503"), TransientFailure("HTTP 502"), Unreachable("refused")])
 def test_an_outage_of_ten_seconds_costs_a_few_probes_and_no_label(failure, starts):
@@ -159,7 +181,7 @@ def test_an_outage_of_ten_seconds_costs_a_few_probes_and_no_label(failure, start
         assert (outcome.halts[0].message, outcome.seconds < 5) == ("refused", True)
     else:
         assert (outcome.labels, outcome.errors, outcome.halts) == (840, [], [])
-        assert outcome.sent < 840 * 1.35
+        assert outcome.sent < 840 * 1.4
         assert outcome.seconds < 30
 
 

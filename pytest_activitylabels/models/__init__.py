@@ -1,1 +1,1 @@
-"""What answers a request: hosted APIs, a local model, or a project's own."""
+"""A model answers a request. It may be a hosted service, the local model or a project's own function."""

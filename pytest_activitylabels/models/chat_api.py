@@ -1,11 +1,12 @@
-"""Chat Completions, through OpenAI's SDK: OpenAI itself, Ollama, vLLM and the like."""
+"""OpenAI, and servers such as Ollama and vLLM, are asked through the Chat Completions API."""
 
 from typing import Any
 
 import openai
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from .hosted import HostedModel, ServiceError, with_an_answer
+from .credentials import Access
+from .hosted import HostedModel, ServiceError, single_attempts, with_an_answer
 from .protocol import Reply, Request, RequestFailed, StopReason
 
 _STOP_REASONS: dict[str | None, StopReason] = {
@@ -13,6 +14,8 @@ _STOP_REASONS: dict[str | None, StopReason] = {
     "model_length": "truncated",
     "content_filter": "refusal",
 }
+_UNFINISHED = ("error", "abort", "insufficient_system_resource")
+_HOW_TO_THINK_LESS = "have it think less, as with `request: {reasoning_effort: low}`, or `none` if it takes that"
 
 
 class _Chunk(BaseModel):
@@ -73,13 +76,20 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     model: str | None = None
     usage: _Usage | None = None
+    service_tier: str | None = None
 
 
 class ChatModel(HostedModel):
     path = "/chat/completions"
     sdk = openai
 
-    def __init__(self, name: str, client: openai.AsyncOpenAI) -> None:
+    def __init__(self, name: str, access: Access) -> None:
+        client = openai.AsyncOpenAI(
+            api_key=access.values.get("OPENAI_API_KEY", "none"),
+            base_url=access.base_url or "https://api.openai.com/v1",
+            default_headers=access.login,
+            **single_attempts(openai),
+        )
         super().__init__(name, client)
         # Reasoning models refuse the old name, and Ollama ignores the new one.
         at_openai = client.base_url.host.endswith((".openai.com", ".azure.com"))
@@ -114,14 +124,19 @@ class ChatModel(HostedModel):
             cache_write_tokens=written,
             stop_reason="refusal" if message.refusal else _STOP_REASONS.get(choice.finish_reason, "end"),
             model=completion.model,
+            tier={"service_tier": completion.service_tier} if completion.service_tier else {},
         )
-        if choice.error or choice.finish_reason == "error" or not (choice.message or reply.stop_reason == "refusal"):
+        if (
+            choice.error
+            or choice.finish_reason in _UNFINISHED
+            or not (choice.message or reply.stop_reason == "refusal")
+        ):
             cause = choice.error or f"the model did not finish its reply (finish_reason: {choice.finish_reason})"
             raise ServiceError(cause, billed=reply if completion.usage else None)
         hidden_thinking = usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens
-        return with_an_answer(reply, message.has_thinking or bool(hidden_thinking), request, "{reasoning_effort: none}")
+        return with_an_answer(reply, message.has_thinking or bool(hidden_thinking), request, _HOW_TO_THINK_LESS)
 
 
 def _wants_new_name(error: str) -> bool:
-    """vLLM names both when a prompt leaves no room for the reply."""
+    """vLLM also names the new field when a prompt leaves no room for the reply, which is another fault."""
     return "max_completion_tokens" in error and "too large" not in error

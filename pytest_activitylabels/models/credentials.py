@@ -1,4 +1,4 @@
-"""Finding a provider's keys and settings. Each key that is read is kept out of all that is shown or stored."""
+"""A provider's keys and settings are found here. Each key that is read is redacted from then on."""
 
 import base64
 import os
@@ -12,16 +12,22 @@ from ..support.errors import InputError
 from ..support.files import MEGABYTE, open_text
 from ..support.secrets import protect
 
+AWS_KEYS = ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]
+AWS_SETTINGS = ["AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"]
+GOOGLE_TOKEN = "CLOUDSDK_AUTH_ACCESS_TOKEN"
+GOOGLE_REGION = "CLOUD_ML_REGION"
+GOOGLE_PROJECT = "ANTHROPIC_VERTEX_PROJECT_ID"
+
 
 @dataclass(frozen=True)
 class Access:
-    """What is set for one provider."""
+    """This holds the variables that are set for one provider."""
 
     values: dict[str, str] = field(repr=False)
     base_url: str | None
-    """Without its login, since the SDKs log the URL of each request."""
+    """Any login is taken out of the URL, since the SDKs log the URL of each request."""
     login: dict[str, str] = field(repr=False)
-    """The header that sends that login, if there is one."""
+    """This header sends that login, if there is one."""
 
 
 class Credentials:
@@ -29,7 +35,7 @@ class Credentials:
         self._dotenv = root / ".env"
 
     def read(self, keys: Sequence[str], url: str, settings: Sequence[str] = ()) -> Access:
-        """Takes names of variables. The environment wins over `.env`, which is read only if it has none of `keys`."""
+        """Read the named variables. The environment wins, and `.env` is read only if none of `keys` is set there."""
         names = [*keys, url, *settings]
         values = {name: value for name in names if (value := os.environ.get(name, "").strip())}
         if values.keys().isdisjoint(keys) and self._dotenv.is_file():

@@ -59,7 +59,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _seconds_until(text: str | None, headers: Mapping[str, str]) -> float | None:
-    """Of a number of seconds, a duration such as `1m30s`, or a moment by the server's own clock."""
+    """Read a number of seconds, a duration such as `1m30s`, or a moment by the server's own clock."""
     if text is None:
         return None
     if (moment := None if _number(text) is not None else _moment(text)) is not None:
@@ -97,6 +97,8 @@ _FATAL_SIGNS = {
 }
 _MODERATED = re.compile(r"moderation|flagged|guardrail|content[_ ]policy", re.IGNORECASE)
 _GATEWAY_FAULTS = (502, 504)
+# Bedrock may send these with the status of a bad request, though waiting lifts them.
+_AWS_THROTTLING = re.compile("ServiceQuotaExceededException|ThrottlingException")
 
 
 class ServiceError(Exception):
@@ -118,7 +120,7 @@ def failure_of(error: ServiceError, headers: Mapping[str, str], model: str, requ
         return ModelUnavailable(f"{model}: {cause} ({message})")
     if 300 <= status < 400:
         return ModelUnavailable(f"HTTP {status}: the key is not sent on to {headers.get('location')}; fix the base URL")
-    if status in (429, 503, 529):
+    if status in (429, 503, 529) or _AWS_THROTTLING.search(f"{headers.get('x-amzn-errortype')} {error.body}"):
         return Throttled(message, retry_after=retry_after(headers), quotas=quotas_in(headers))
     kind = TransientFailure if (status in (408, 409) or status >= 500) and not final else RequestFailed
     return kind(message, maybe_billed=status in (200, *_GATEWAY_FAULTS), billed=error.billed)
@@ -151,16 +153,15 @@ def _status_stated_in(error: Mapping[str, Any]) -> int:
 _INLINE = re.compile(r"\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
-def with_an_answer(reply: Reply, thought: bool, request: Request, how_to_stop: str) -> Reply:
-    """The reply as it is, unless the model `thought`, or did so in its text, and then gave no answer."""
+def with_an_answer(reply: Reply, thought: bool, request: Request, how_to_think_less: str) -> Reply:
+    """Return the reply, or raise OnlyThinking if the model thought, apart or in its text, and gave no answer."""
     inline = _INLINE.match(reply.text)
     if not (thought or inline) or reply.text[inline.end() if inline else 0 :].strip() or reply.stop_reason == "refusal":
         return reply
-    advice = f"turn thinking off, as with `request: {how_to_stop}`"
+    cause = "the reply has only thinking and no text"
     if reply.stop_reason == "truncated":
         cause = f"the model spent all of max_tokens ({request.max_tokens}) on thinking, and wrote no text"
-        raise OnlyThinking(f"{cause}; raise the variant's `max_tokens`, or {advice}", billed=reply)
-    raise OnlyThinking(f"the reply has only thinking and no text; raise `max_tokens`, or {advice}", billed=reply)
+    raise OnlyThinking(f"{cause}; raise `max_tokens`, or {how_to_think_less}", billed=reply)
 
 
 # The sweep's limiter is the only queue, so that waiting for a connection never counts as latency.
@@ -171,7 +172,7 @@ _ONE_ATTEMPT = {"max_retries": 0, "timeout": None}
 
 
 def single_attempts(sdk: Any) -> dict[str, Any]:
-    """Arguments for a client that leaves retries and deadlines to the sweep, and sends its key to one host only."""
+    """Return arguments for a client that leaves retries and deadlines to the sweep, and follows no redirect."""
     http_client = sdk.DefaultAioHttpClient(follow_redirects=False, limits=_CONNECTIONS)
     return {**_ONE_ATTEMPT, "http_client": http_client}
 
@@ -194,7 +195,7 @@ class HostedModel(ABC):
 
     @abstractmethod
     def reply(self, body: object, request: Request) -> Reply:
-        """Raises ValidationError, ServiceError or RequestFailed."""
+        """Read a response's body, or raise ValidationError, ServiceError or RequestFailed."""
 
     async def complete(self, request: Request) -> Reply:
         response = await self._post(request)
@@ -236,7 +237,7 @@ class HostedModel(ABC):
 
 def _json_in(response: httpx2.Response) -> object:
     try:
-        body = json_value(response.content.decode(errors="replace"))
+        body = json_value(response.text)
     except ValueError:
         raise _malformed("not JSON", response) from None
     # A gateway that has sent its 200 can only report a failure in the body.

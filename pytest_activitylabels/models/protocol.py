@@ -1,5 +1,6 @@
-"""What the sweep asks of a model, and the ways in which a request can fail."""
+"""The protocol says what a sweep asks of a model, and in which ways a request can fail."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -12,21 +13,22 @@ QuotaUnit = Literal["requests", "input tokens", "output tokens", "tokens"]
 @dataclass(frozen=True, slots=True)
 class Request:
     system: str
+    """This is the instruction. It is empty for a call with no system prompt."""
     prompt: str
     examples: tuple[tuple[str, str], ...] = ()
-    """Example turns, as (prompt, label)."""
+    """Each example turn is a prompt and its label."""
     max_tokens: int = 256
     sampling: dict[str, float] = field(default_factory=dict)
-    """Those of temperature, top_p and top_k that the variant sets."""
+    """This holds those of temperature, top_p and top_k that the variant sets."""
     sample: int = 1
     conversation: tuple[dict[str, Any], ...] = ()
-    """The messages to send in place of `prompt`, when there are several. `prompt` then holds all their text."""
+    """These messages, if there are any, are sent in place of `prompt`, which then holds all their text."""
     extra: dict[str, Any] = field(default_factory=dict)
-    """The variant's `request`: fields of the request's body, sent as given."""
+    """These fields, from the `request` of a variant or a judge, go into the request's body as given."""
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """The example turns and the prompt, as chat APIs take them."""
+        """Return the example turns and the prompt, as chat APIs take them."""
         turns = [
             {"role": role, "content": content}
             for example in self.examples
@@ -36,7 +38,7 @@ class Request:
 
 
 class Quota(NamedTuple):
-    """One of a service's rate limits, as it stood when the service took a request."""
+    """A quota is one of a service's rate limits, as it stood when the service took a request."""
 
     unit: QuotaUnit
     limit: float
@@ -48,14 +50,23 @@ class Quota(NamedTuple):
 class Reply:
     text: str
     input_tokens: int | None = None
-    """Excludes the tokens read from or written to a prompt cache, so that each is priced once."""
+    """This leaves out the tokens read from or written to a prompt cache, so that each is priced once."""
     output_tokens: int | None = None
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     stop_reason: StopReason = "end"
     model: str | None = None
-    """The model that answered, which an alias can hide."""
+    """This names the model that answered, which an alias can hide."""
     quotas: tuple[Quota, ...] = field(default=(), repr=False, compare=False)
+    tier: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """These are the settings that affect the price, such as `speed`, as the service says that it applied them."""
+    hour_cache_write_tokens: int | None = field(default=None, repr=False)
+    """This is the part of `cache_write_tokens` that is kept for an hour, if the service says."""
+    surcharge: float = field(default=1, repr=False)
+    """The reply cost this many times what its tokens cost at the standard price. The sweep sets it."""
+
+
+ModelFunction = Callable[[Request], str | Reply | Awaitable[str | Reply]]
 
 
 class Model(Protocol):
@@ -79,7 +90,7 @@ class OnlyThinking(RequestFailed):
 
 
 class TransientFailure(RequestFailed):
-    """A server or connection fault: worth a few more attempts."""
+    """The server or the connection failed, so a few more attempts are worth making."""
 
 
 class Unreachable(TransientFailure):

@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ..corpus.variants import Price
+from ..models.prices import most_dollars, most_surcharge, surcharge_of, tier_factor
 from ..models.protocol import Reply, Request, RequestFailed
 
-# Rules of thumb for tool output and one-line labels; no tokenizer for hosted models is public.
+# These are rules of thumb for tool output and one-line labels, since the hosted models' tokenizers are not public.
 _BYTES_PER_TOKEN = 3.5
 _TOKENS_PER_TURN = 8
 LIKELY_OUTPUT_TOKENS = 15
@@ -17,7 +19,7 @@ LIKELY_OUTPUT_TOKENS = 15
 class InputTokens(NamedTuple):
     likely: int
     most: int
-    """No token is shorter than a byte."""
+    """This bound counts a token for each byte, since no token is shorter."""
 
 
 def input_tokens(request: Request) -> InputTokens:
@@ -36,9 +38,6 @@ def _as_text(message: dict[str, Any]) -> str:
     return content if isinstance(content, str) and len(message) <= 2 else json.dumps(message, ensure_ascii=False)
 
 
-_FREE = Price(input=0, output=0)
-
-
 class OverBudget(Exception):
     pass
 
@@ -47,19 +46,19 @@ class Budget:
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self.spent: float | None = 0
-        """By the usage that replies reported. None once that, or a price, is unknown."""
+        """This is what the replies cost by their own usage. It becomes None once a usage or a price is unknown."""
         self.billed_in_vain = 0.0
-        """The part of that which bought no answer."""
+        """This is the part of `spent` that bought no answer."""
         self.unanswered = 0
-        """Requests that may have been billed, though no usage came back."""
+        """This counts the requests that may have been billed, though no usage came back."""
         self.possibly_billed = 0.0
-        """The most that those can have cost, where the price is known."""
+        """This is the most that those requests can have cost, where the price is known."""
         self.settled = asyncio.Event()
         self._charged = self._reserved = 0.0
         self._in_flight = 0
 
     def reserve(self, worst: float) -> bool:
-        """False if it does not fit until others are settled."""
+        """Set an amount aside, or return False if it will not fit until other requests are settled."""
         if self.limit is not None and self._charged + self._reserved + worst > self.limit:
             if not self._in_flight:
                 raise OverBudget(f"one more request could pass --max-cost {self.limit:g}")
@@ -76,16 +75,18 @@ class Budget:
 
 
 class Account:
-    """One model's requests, charged to the budget at its price."""
+    """An account charges one model's requests to the budget, at that model's price."""
 
-    def __init__(self, budget: Budget, price: Price | None) -> None:
-        self._budget, self._price = budget, price
+    def __init__(self, budget: Budget, price: Price | None, model: str = "") -> None:
+        self._budget, self._price, self._model = budget, price, model
         self._in_flight = 0
         self._hidden_tokens: int | None = None
-        """What a gateway adds to each prompt. Under a limit, requests go one at a time until a reply shows it."""
+        """A gateway may add tokens to each prompt. Under a limit, requests go singly until a reply shows how many."""
+        self._hidden_surcharge = 1.0
+        """The user's account with the provider may choose a dearer tier for requests that ask for none."""
 
     async def reserve(self, request: Request) -> float:
-        """Sets aside the most that the request could cost. Raises OverBudget."""
+        """Set aside the most that the request could cost, or raise OverBudget."""
         budget = self._budget
         while True:
             worst = 0 if budget.limit is None else self._worst_case(request)
@@ -96,39 +97,47 @@ class Account:
             budget.settled.clear()
             await budget.settled.wait()
 
-    def settle(self, request: Request, reserved: float, outcome: Reply | RequestFailed | None) -> None:
-        """`outcome` is None if the request was never sent."""
+    def settle_reply(self, request: Request, reserved: float, reply: Reply) -> Reply:
+        """Charge for a reply, and return it with its surcharge."""
+        reply, cost = self._record(request, reply)
+        self._release(reserved, reserved if cost is None else cost)
+        return reply
+
+    def settle_failure(self, request: Request, reserved: float, failure: RequestFailed | None) -> None:
+        """Charge for a request that got no usable reply. `failure` is None if it was never sent."""
         budget, charge = self._budget, 0.0
-        if isinstance(outcome, Reply):
-            cost = self._record(request, outcome)
-            charge = reserved if cost is None else cost
-        elif outcome and outcome.billed and (cost := self._record(request, outcome.billed)) is not None:
+        if failure and failure.billed and (cost := self._record(request, failure.billed)[1]) is not None:
             charge = cost
             budget.billed_in_vain += cost
-        elif outcome and (outcome.billed or outcome.maybe_billed) and not self._is_free:
+        elif failure and (failure.billed or failure.maybe_billed) and not self._is_free:
             charge = self._worst_case(request)
             budget.unanswered += 1
             budget.possibly_billed += charge
-        self._in_flight -= 1
-        budget.settle(reserved, charge)
+        self._release(reserved, charge)
 
     @property
     def _is_free(self) -> bool:
         return self._price is not None and not (self._price.input or self._price.output)
 
-    def _record(self, request: Request, reply: Reply) -> float | None:
-        """Returns what it cost."""
+    def _release(self, reserved: float, charge: float) -> None:
+        self._in_flight -= 1
+        self._budget.settle(reserved, charge)
+
+    def _record(self, request: Request, reply: Reply) -> tuple[Reply, float | None]:
+        """Add a reply's cost to what is spent, and return the reply with its surcharge, and that cost."""
         cached = reply.cache_read_tokens, reply.cache_write_tokens
         read = (reply.input_tokens or 0) + sum(cached)
         self._hidden_tokens = max(self._hidden_tokens or 0, read - input_tokens(request).most)
+        cost: float | None = 0 if self._is_free else None
         if self._price and reply.input_tokens is not None and reply.output_tokens is not None:
-            cost: float | None = self._price.dollars(reply.input_tokens, reply.output_tokens, *cached)
-        else:
-            cost = 0 if self._is_free else None
+            unasked = {name: value for name, value in reply.tier.items() if request.extra.get(name, "auto") == "auto"}
+            self._hidden_surcharge = max(self._hidden_surcharge, tier_factor(self._model, unasked))
+            reply = replace(reply, surcharge=surcharge_of(self._model, self._price, request, reply))
+            cost = reply.surcharge * self._price.dollars(reply.input_tokens or 0, reply.output_tokens or 0, *cached)
         self._budget.spent = None if cost is None or self._budget.spent is None else self._budget.spent + cost
-        return cost
+        return reply, cost
 
     def _worst_case(self, request: Request) -> float:
-        price, written = self._price or _FREE, request.max_tokens
         read = input_tokens(request).most + (self._hidden_tokens or 0)
-        return max(price.dollars(read, written), price.dollars(0, written, 0, read))
+        standard = most_dollars(self._price, request, read) if self._price else 0
+        return standard and standard * most_surcharge(self._model, request) * self._hidden_surcharge

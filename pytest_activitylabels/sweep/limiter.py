@@ -11,17 +11,29 @@ from typing import NamedTuple
 from ..models.protocol import Quota, QuotaUnit, Reply, Request
 from .budget import input_tokens
 
-# Until a first response states the limits, this many leave at once, and the rest over a quarter of a second.
+FIRST_BACKOFF_SECONDS = 0.25
+LONGEST_BACKOFF_SECONDS = 5
+# Until the service first pushes back, each answer earns this many more requests in flight.
+_OPENING_GROWTH = 3
+# Near the level at which the service last pushed back, ten answers earn one more request in flight.
+_CAUTIOUS_GROWTH = 0.1
+# A service that fails this many lone requests is down, which says nothing of how many it can take.
+_PROBES_IN_AN_OUTAGE = 3
+# This many requests leave at once. Beyond that, the number in flight rises by no more than the first limit in this
+# time, so that a refusal can come back before many more requests have left.
 _OPENING_BURST = 16
 _OPENING_SECONDS = 0.25
+# Requests that leave within this time of each other may reach the service in any order.
+_OVERTAKING_SECONDS = 0.05
 # Past this a request goes anyway, so that a daily limit shows itself in a refusal rather than as a hang.
 _LONGEST_WAIT_SECONDS = 60
 
 
 class Sent(NamedTuple):
     at: float
-    totals: Counter[QuotaUnit]
-    """Of this request and all before it."""
+    number: int
+    counted: Counter[QuotaUnit]
+    """These totals cover the requests that left early enough to have reached the service before this one."""
     estimated_input: int
 
 
@@ -31,8 +43,9 @@ class _Bucket:
     level: float
     at: float
 
-    def level_at(self, now: float) -> float:
-        return min(self.level + (now - self.at) * self.quota.refill_a_second, self.quota.limit)
+    def take(self, amount: float, now: float) -> None:
+        self.level = min(self.level + (now - self.at) * self.quota.refill_a_second, self.quota.limit) - amount
+        self.at = now
 
     def ready_at(self, amount: float) -> float:
         missing = min(amount, self.quota.limit) - self.level
@@ -40,12 +53,12 @@ class _Bucket:
 
 
 class Pacer:
-    """Keeps a copy of each of the service's token buckets, and corrects it by each response."""
+    """The pacer keeps a copy of each of the service's token buckets, and corrects it by each response."""
 
-    def __init__(self, first_concurrency: int) -> None:
-        opening = Quota("requests", _OPENING_BURST, _OPENING_BURST, first_concurrency / _OPENING_SECONDS)
-        self._buckets = [_Bucket(opening, opening.remaining, 0)]
+    def __init__(self) -> None:
+        self._buckets: list[_Bucket] = []
         self._totals = Counter[QuotaUnit]()
+        self._counted, self._counted_at = Counter[QuotaUnit](), -math.inf
         self._newest_heard = 0
         self._input_estimated = self._input_counted = 1
 
@@ -59,38 +72,32 @@ class Pacer:
         estimate = input_tokens(request).likely
         demand = self._demand(request, estimate)
         for bucket in self._buckets:
-            bucket.level, bucket.at = bucket.level_at(now) - demand[bucket.quota.unit], now
+            bucket.take(demand[bucket.quota.unit], now)
         self._totals.update(demand)
-        return Sent(now, self._totals.copy(), estimate)
+        if now - self._counted_at > _OVERTAKING_SECONDS:
+            self._counted, self._counted_at = self._totals.copy(), now
+        return Sent(now, self._totals["requests"], self._counted, estimate)
 
     def hear(self, sent: Sent, quotas: tuple[Quota, ...], reply: Reply | None = None) -> None:
         if reply and reply.input_tokens:
             self._input_estimated += sent.estimated_input
             self._input_counted += reply.input_tokens + reply.cache_write_tokens
-        # A response to an earlier request knows less, and one with no headers ends only the opening.
-        if sent.totals["requests"] > self._newest_heard and (quotas or not self._newest_heard):
-            self._newest_heard = sent.totals["requests"]
-            since = self._totals - sent.totals
+        # The response to an earlier request knows less than one that has already been heard.
+        if quotas and sent.number > self._newest_heard:
+            self._newest_heard = sent.number
+            since = self._totals - sent.counted
             self._buckets = [_Bucket(it, it.remaining - since[it.unit] - _headroom(it), sent.at) for it in quotas]
 
     def _demand(self, request: Request, estimate: int) -> dict[QuotaUnit, int]:
-        """At the most. An excess costs no time, since each response gives it back."""
+        """Return the most that a request may use. An excess costs no time, since each response gives it back."""
         read = round(estimate * max(self._input_counted / self._input_estimated, 1) * 1.25)
         written = request.max_tokens
         return {"requests": 1, "input tokens": read, "output tokens": written, "tokens": read + written}
 
 
 def _headroom(quota: Quota) -> float:
-    """Requests do not arrive as evenly as they leave."""
+    """Return how much of a quota to leave unused, since requests do not arrive as evenly as they leave."""
     return min(quota.refill_a_second, quota.limit / 5)
-
-
-FIRST_BACKOFF_SECONDS = 0.25
-LONGEST_BACKOFF_SECONDS = 5
-# Near the level at which the service last pushed back, ten answers earn one more request in flight.
-_CAUTIOUS_GROWTH = 0.1
-# A service that fails this many lone requests is down, which says nothing of how many it can take.
-_PROBES_IN_AN_OUTAGE = 3
 
 
 class Stopped(Exception):
@@ -113,7 +120,7 @@ class _Waiting(NamedTuple):
 
 
 class Limiter:
-    """Grows with each answer, halves when the service pushes back, and admits the lowest rank first.
+    """The limit grows with each answer and halves when the service pushes back. The lowest rank goes first.
 
     From a refusal to the next answer, requests leave singly as probes, at growing intervals.
     """
@@ -126,7 +133,9 @@ class Limiter:
         self._known_safe = math.inf
         self._round = 0
         self._heard_back = False
-        self._pacer = Pacer(first)
+        self._pacer = Pacer()
+        self._peak = 0
+        self._rise = _Bucket(Quota("requests", _OPENING_BURST, 0, first / _OPENING_SECONDS), _OPENING_BURST, 0)
         self._paused_until = 0.0
         self._next_probe: float | None = None
         self._probe_interval = FIRST_BACKOFF_SECONDS
@@ -145,7 +154,7 @@ class Limiter:
 
     def release(self) -> None:
         self.in_flight -= 1
-        # Not at once: the chain that held the slot may be about to ask again, with a better rank than the rest.
+        # The slot is filled a moment later, since the chain that held it may ask again with a better rank.
         asyncio.get_running_loop().call_soon(self._admit)
 
     def heard_back(self, ticket: Ticket, reply: Reply | None) -> None:
@@ -155,7 +164,8 @@ class Limiter:
         self._next_probe, self._probe_interval, self._failed_probes = None, FIRST_BACKOFF_SECONDS, 0
 
     def grow(self) -> None:
-        self._limit = min(self._limit + (1 if self._limit < self._known_safe else _CAUTIOUS_GROWTH), self.most)
+        growth = _OPENING_GROWTH if not self._round else 1 if self._limit < self._known_safe else _CAUTIOUS_GROWTH
+        self._limit = min(self._limit + growth, self.most)
 
     def push_back(self, ticket: Ticket) -> None:
         if ticket.is_probe:
@@ -171,6 +181,8 @@ class Limiter:
         now = asyncio.get_running_loop().time()
         self._pacer.hear(ticket.sent, quotas)
         self.push_back(ticket)
+        # After a refusal, the number in flight climbs again from nothing, and with no burst.
+        self._peak, self._rise = 0, _Bucket(self._rise.quota._replace(limit=1), 0, now)
         self._paused_until = max(self._paused_until, now + (pause or 0))
         if self._next_probe is None:
             self._next_probe = now + (pause or self._probe_interval)
@@ -212,10 +224,13 @@ class Limiter:
         return min((it for it in self._waiting if it.rank <= self._last_rank), key=lambda it: (it.failures, it.rank))
 
     def _let_go(self, waiting: _Waiting) -> bool:
-        """False if it is too early, and then `_admit` is called again in time."""
+        """Let a request leave. If it is too early, return False and have `_admit` called again in time."""
         loop = asyncio.get_running_loop()
         now, is_probe = loop.time(), self._next_probe is not None
+        is_a_new_peak = self.in_flight >= self._peak
         ready_at = max(self._paused_until, self._next_probe or 0, self._pacer.ready_at(waiting.request))
+        if is_a_new_peak:
+            ready_at = max(ready_at, self._rise.ready_at(1))
         if ready_at > now:
             if self._alarm:
                 self._alarm.cancel()
@@ -224,6 +239,9 @@ class Limiter:
         if is_probe:
             self._probe_interval = min(2 * self._probe_interval, LONGEST_BACKOFF_SECONDS)
             self._next_probe = now + self._probe_interval
+        if is_a_new_peak:
+            self._peak = self.in_flight + 1
+            self._rise.take(1, now)
         self.in_flight += 1
         waiting.turn.set_result(Ticket(self._round, self.in_flight, is_probe, self._pacer.send(waiting.request, now)))
         return True

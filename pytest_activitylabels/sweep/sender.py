@@ -26,7 +26,9 @@ from ..support.text import shortened
 from .budget import Account, OverBudget
 from .limiter import FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS, Limiter, Stopped, Ticket
 
+ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 120
+_ERROR_CHARACTERS = 400
 _FIRST_CONNECTION_SECONDS = 2
 # One prompt can break a server, however many variants and samples send it.
 _PROMPTS_IN_AN_OUTAGE = 3
@@ -39,12 +41,14 @@ class TimedOut(TransientFailure):
 
 
 class Health:
+    """This follows one service's answers and failures, to tell when it is down and when to give up on it."""
+
     def __init__(self, timeout: float | None) -> None:
         self._timeout = timeout
         self.patience = 2 * (timeout or LONGEST_WAIT_SECONDS)
         self.answers = 0
         self.down = False
-        """Whether the failures since the last answer are the service's, and so count against no request."""
+        """While this is true, failures are put down to the service and count against no request."""
         self._answered_at = self._worked_at = 0.0
         self._failing_since: float | None = None
         self._longest_pause = 0.0
@@ -55,9 +59,10 @@ class Health:
 
     @asynccontextmanager
     async def deadline(self) -> AsyncIterator[None]:
-        """Raises TimedOut. A server may queue requests, so the time starts again with each answer to another.
+        """Raise TimedOut if the block outlasts the timeout.
 
-        That ends once more have been answered than could have been ahead of this one, twice over.
+        A server may queue requests, so the time starts again whenever it answers another. That stops once it has
+        answered twice as many as could have been ahead of this one.
         """
         if (timeout := self._timeout) is None:
             yield
@@ -86,11 +91,11 @@ class Health:
             timer.cancel()
 
     def outlasted_timeout(self, sent_at: float) -> bool:
-        """Whether the answer that has just come waited that long in a server's queue."""
+        """Return whether the answer that has just come waited that long in a server's queue."""
         return self._timeout is not None and self._answered_at - sent_at > self._timeout
 
     def worked_since(self, moment: float) -> bool:
-        """Whether a request that was sent after it has been answered."""
+        """Return whether a request that was sent after this moment has been answered."""
         return self._worked_at > moment
 
     def may_be_down(self, since: float) -> bool:
@@ -105,7 +110,7 @@ class Health:
         self._heard_back()
 
     def rejected(self, request: Request, failure: RequestFailed) -> str | None:
-        """For a failure of the request's own. Says why the run must stop, if it must."""
+        """Note a failure that lies with the request, and return why the run must stop, if it must."""
         self._heard_back()
         if isinstance(failure, OnlyThinking):
             settings = _settings_of(request)
@@ -115,7 +120,7 @@ class Health:
         return str(failure) if isinstance(failure, ModelUnavailable) else None
 
     def failed(self, request: Request, failure: RequestFailed) -> str | None:
-        """For a failure that may be the service's. Says why the run must stop, if it must."""
+        """Note a failure that may lie with the service, and return why the run must stop, if it must."""
         self._failing_prompts.add(request.prompt)
         self.down |= isinstance(failure, Throttled | Unreachable) or len(self._failing_prompts) >= _PROMPTS_IN_AN_OUTAGE
         now = asyncio.get_running_loop().time()
@@ -145,10 +150,6 @@ def _settings_of(request: Request) -> str:
     return f"{request.max_tokens} {request.extra}"
 
 
-ATTEMPTS = 4
-_ERROR_CHARACTERS = 400
-
-
 class Halt(NamedTuple):
     cause: Literal["fault", "budget"]
     message: str
@@ -170,7 +171,7 @@ class RequestSender:
         self._stopped.set()
 
     async def ask(self, request: Request, rank: int) -> tuple[Reply, int]:
-        """The reply and its latency in milliseconds. Raises RequestFailed or Stopped."""
+        """Return the reply and its latency in milliseconds, or raise RequestFailed or Stopped."""
         failures = faults = 0
         first_fault_at = math.inf
         while True:
@@ -227,7 +228,7 @@ class RequestSender:
     async def _send(self, request: Request) -> tuple[Reply, int]:
         reserved = await self._account.reserve(request)
         if self.limiter.closed:
-            self._account.settle(request, reserved, None)
+            self._account.settle_failure(request, reserved, None)
             raise Stopped
         started = time.perf_counter()
         try:
@@ -239,9 +240,9 @@ class RequestSender:
         except BaseException as error:  # A project's own model may raise anything, pytest.fail included.
             unforeseen = RequestFailed(f"{type(error).__name__}: {error}", maybe_billed=True)
             failure = error if isinstance(error, RequestFailed) else unforeseen
-            self._account.settle(request, reserved, failure)
+            self._account.settle_failure(request, reserved, failure)
             raise error if isinstance(error, asyncio.CancelledError) else failure from None
-        self._account.settle(request, reserved, reply)
+        reply = self._account.settle_reply(request, reserved, reply)
         return replace(reply, text=redact_known(text)), latency
 
     def _stop(self, halt: Halt) -> Stopped:

@@ -81,11 +81,9 @@ class Chat:
 
     def _render(self, request: Request) -> str:
         def hide(text: str) -> str:
-            # An empty message is hidden too, since a template may fill it with an instruction of its own.
-            hidden = self._special.sub(lambda found: f"{self._mark}({found[0].encode().hex()})", text)
-            return hidden or f"{self._mark}()"
+            return self._special.sub(lambda found: f"{self._mark}({found[0].encode().hex()})", text)
 
-        messages = [{"role": "system", "content": request.system}, *request.messages]
+        messages = [{"role": "system", "content": request.system}] * bool(request.system) + request.messages
         text = self._template.render(
             messages=[message | {"content": hide(_text_of(message))} for message in messages],
             add_generation_prompt=True,

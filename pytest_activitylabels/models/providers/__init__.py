@@ -1,1 +1,0 @@
-"""One file for each place that serves models. `choice.PROVIDERS` lists them."""
