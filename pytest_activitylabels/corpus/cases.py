@@ -1,4 +1,4 @@
-"""A case: the steps that make one chain of requests."""
+"""A case holds the steps that make one chain of requests."""
 
 import re
 from functools import cached_property
@@ -97,7 +97,7 @@ class Case(Strict):
 
     @property
     def named_marks(self) -> dict[str, Any]:
-        """Each mark's name, and its argument or None."""
+        """Map each mark's name to its argument, or to None."""
         return dict((mark, None) if isinstance(mark, str) else next(iter(mark.items())) for mark in self.marks)
 
     @cached_property
@@ -106,6 +106,6 @@ class Case(Strict):
 
     @cached_property
     def hash(self) -> str:
-        """Covers what is sent. Notes, ids, marks and expectations may change without making runs incomparable."""
+        """Hash only what is sent, so that notes, ids, marks and expectations may change between comparable runs."""
         sent = {"intent", "reasoning", "calls", "verbatim", "turns", "vars"}
         return content_hash([step.model_dump(include=sent, exclude_defaults=True) for step in self.steps])

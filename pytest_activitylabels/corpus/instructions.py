@@ -66,7 +66,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！�
 
 
 def assemble(text: str, table: dict[str, str]) -> dict[str, str] | None:
-    """The table's sentences that give `text` when joined with one space, in order; None if none do."""
+    """Return the table's sentences that give `text` when joined with one space, or None if none do."""
     padded = text.strip() + " "
     routes: dict[int, tuple[str, ...]] = {0: ()}
     starts = [0]
@@ -80,13 +80,13 @@ def assemble(text: str, table: dict[str, str]) -> dict[str, str] | None:
 
 
 def split_sentences(text: str) -> dict[str, str]:
-    """Sentences named by position, for a text that the table does not cover."""
+    """Split a text that the table does not cover into sentences, which are named by position."""
     pieces = filter(None, map(str.strip, _SENTENCE_BREAK.split(text)))
     return {f"s{number}": piece for number, piece in enumerate(pieces, start=1)}
 
 
 def drift(text: str, composed: list[str]) -> list[str]:
-    """How `text` differs from the nearest composed instruction, as lines of a diff."""
+    """Show how `text` differs from the nearest composed instruction, as lines of a diff."""
     ours = list(split_sentences(text).values())
     diffs = (list(difflib.unified_diff(list(split_sentences(other).values()), ours, n=0))[2:] for other in composed)
     changed = min(([f"{line[0]} {line[1:]!r}" for line in diff if line[0] != "@"] for diff in diffs), key=len)

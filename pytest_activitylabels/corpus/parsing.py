@@ -1,4 +1,4 @@
-"""From a reply to its label, as the variant's `parse` says."""
+"""A label is taken from its reply as the variant's `parse` says."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _OUTER_QUOTES = re.compile(r"""\A["']|["']\Z""")
 
 
 def parsed(reply: str, parse: Parse | None, functions: Mapping[str, Callable[..., Any]]) -> tuple[str, str | None]:
-    """The label, and why the reply could not be parsed, if so. Such a reply stands as its own label."""
+    """Return the label and None, or the whole reply and the reason why it could not be parsed."""
     try:
         text = _without_tag(reply, parse.strip) if parse and parse.strip else reply
         if parse and parse.python:

@@ -24,7 +24,7 @@ class Project(NamedTuple):
     corpus: Path
     results: Path
     test_folders: list[Path]
-    """Where pytest looks for conftests before it collects."""
+    """pytest looks for conftests in these folders before it collects."""
     python_path: list[Path]
 
 
@@ -76,7 +76,7 @@ def _ini_settings(path: Path) -> dict[str, Any] | None:
 
 
 class ProjectCode:
-    """Calls the hooks of some plugins: pytest's under pytest, else those that `load_project_code` imports."""
+    """This calls the project's hooks, in pytest's plugins or else in those that `load_project_code` imports."""
 
     def __init__(self, root: Path, plugins: Iterable[object] = (), config: object = None) -> None:
         self.root = root
@@ -97,7 +97,7 @@ class ProjectCode:
         return self._models[model_id]
 
     def identity_of(self, model_id: str) -> str:
-        """What makes two requests to a model the same call. Behind a hook, the id alone says too little."""
+        """Name a model for a request's hash. Behind a hook the id says too little, so the version is added."""
         supplied = self.model(model_id)
         return model_id if supplied is None else f"{model_id} (version {getattr(supplied, 'version', None)!r})"
 
@@ -105,7 +105,7 @@ class ProjectCode:
         return next(self._results("pytest_activitylabels_traces", path=path), None)
 
     def _results(self, hook: str, **offered: object) -> Iterator[object]:
-        """As in pytest, the last plugin goes first, and each takes only the arguments that it names."""
+        """Call a hook as pytest would: the last plugin goes first, and each takes only the arguments that it names."""
         functions = (getattr(plugin, hook, None) for plugin in reversed(self._plugins))
         for function in dict.fromkeys(filter(callable, functions)):
             wanted = inspect.signature(function).parameters
@@ -116,7 +116,7 @@ class ProjectCode:
 
 
 def load_project_code(corpus: Path) -> ProjectCode:
-    """Outside pytest: import the conftests that a sweep would, and the plugins that they name."""
+    """Import the conftests that a sweep would, and the plugins that they name, for use outside pytest."""
     project = find_project()
     anchors = [*project.test_folders, corpus.resolve() / "cases"]
     outside = project.root.resolve().parents
@@ -131,7 +131,7 @@ def load_project_code(corpus: Path) -> ProjectCode:
 
 
 def python_value(name: str, corpus: Path) -> object:
-    """The project need not be installed: it may sit in the corpus, beside it or in the working directory."""
+    """Import `module:name`. The module may be installed, in the corpus, beside it or in the working directory."""
     _search_also([corpus, corpus / "..", Path.cwd(), *find_project().python_path])
     with _blaming(f"cannot import {name}"):
         return pkgutil.resolve_name(name)
@@ -157,7 +157,7 @@ def _search_also(folders: Iterable[Path]) -> None:
 
 
 def _import_conftest(path: Path) -> ModuleType:
-    """As pytest does by default: from the folder above its outermost package, which leads the search path."""
+    """Import a conftest as pytest does, with the folder above its outermost package first on the search path."""
     base = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
     if str(base) not in sys.path:
         sys.path.insert(0, str(base))

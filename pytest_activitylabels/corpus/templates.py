@@ -1,4 +1,4 @@
-"""Rendering a prompt template: the corpus's own in this process, and a stored record's under hard limits."""
+"""A corpus's own templates are rendered in this process, and a stored record's in another, under hard limits."""
 
 import json
 import subprocess
@@ -24,7 +24,7 @@ def render_template(template: str, values: dict[str, Any]) -> str:
 
 
 class GuardedRenderer:
-    """For a stored record's templates, which anyone may have written. Jinja's sandbox bounds no time or memory."""
+    """This renders a record's templates, which anyone may have written. Jinja's sandbox bounds no time or memory."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
@@ -59,7 +59,7 @@ class GuardedRenderer:
 
 
 def serve() -> None:
-    """The other end of a GuardedRenderer."""
+    """Render templates for a GuardedRenderer, in the process that it started."""
     import faulthandler
 
     _compiled("")
@@ -68,7 +68,7 @@ def serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
     for line in sys.stdin:
-        # Its timer needs no interpreter lock, so it also ends a single long multiplication.
+        # This timer needs no interpreter lock, so it also ends a single long multiplication.
         faulthandler.dump_traceback_later(_SECONDS, exit=True)
         try:
             text = render_template(*json.loads(line))
@@ -91,5 +91,5 @@ def _compiled(template: str) -> Callable[[dict[str, Any]], str]:
 
 
 def _to_json(value: Any, indent: int | None = None) -> str:
-    """Jinja's own filter is for web pages: it sorts keys, and escapes <, ' and other scripts."""
-    return json.dumps(value, indent=indent, ensure_ascii=False, default=str)  # str names what is undefined.
+    """Write plain JSON. Jinja's own filter is for web pages, so it sorts keys, and escapes <, ' and other scripts."""
+    return json.dumps(value, indent=indent, ensure_ascii=False, default=str)  # str raises for an undefined name.

@@ -1,4 +1,4 @@
-"""A limit on a flag, as typed: `20%` of the labels, `2` in each sample, or `0` for never."""
+"""A limit on a flag is typed as `20%` of the labels, `2` in each sample, or `0` for never."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from .fields import Strict
 
 OPENER_COLLAPSE = "opener-collapse"
 VARIANT_MEASURES = (OPENER_COLLAPSE,)
-"""What is measured on a variant's labels together, and takes a limit as a flag does."""
+"""These are measured on a variant's labels together, and take a limit as a flag does."""
 
 DEFAULT_LIMITS = {"refusal": "10%", "empty": "10%", "unparsed": "10%"}
 """A reply with no label in it raises few other flags, so without these a run of such replies would pass."""
@@ -62,10 +62,10 @@ Share = Annotated[str, PlainValidator(_check_share), WithJsonSchema({"type": "st
 
 
 class Budget(NamedTuple):
-    """A limit on cost or latency: an amount, or how far it may rise from the side that the run is gated against."""
+    """This limits cost or latency to an amount, or to a rise from the side that the run is gated against."""
 
     amount: float
-    """Dollars for 1,000 labels, milliseconds, or a share for `percent`."""
+    """The amount is in dollars for 1,000 labels or in milliseconds, or is a share for `percent`."""
     kind: Literal["absolute", "rise", "percent"]
 
 

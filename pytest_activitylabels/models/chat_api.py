@@ -27,14 +27,14 @@ class _Function(BaseModel):
     arguments: str = ""
 
 
-class _ToolCall(BaseModel):
+class _ChatToolCall(BaseModel):
     function: _Function = _Function()
 
 
-class _Message(BaseModel):
+class _ChatMessage(BaseModel):
     content: str | list[_Chunk] | None = None
     refusal: str | None = None
-    tool_calls: list[_ToolCall] | None = None
+    tool_calls: list[_ChatToolCall] | None = None
     reasoning: Any = None
     reasoning_content: Any = None
 
@@ -54,7 +54,7 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message | None = None
+    message: _ChatMessage | None = None
     finish_reason: str | None = None
     error: Any = None
 
@@ -65,7 +65,7 @@ class _TokenDetails(BaseModel):
     reasoning_tokens: NonNegativeInt | None = None
 
 
-class _Usage(BaseModel):
+class _ChatUsage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
     prompt_tokens_details: _TokenDetails | None = None
@@ -75,7 +75,7 @@ class _Usage(BaseModel):
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     model: str | None = None
-    usage: _Usage | None = None
+    usage: _ChatUsage | None = None
     service_tier: str | None = None
 
 
@@ -113,8 +113,8 @@ class ChatModel(HostedModel):
 
     def reply(self, body: object, request: Request) -> Reply:
         completion = _Completion.model_validate(body)
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        message, cache = choice.message or _Message(), usage.prompt_tokens_details or _TokenDetails()
+        choice, usage = completion.choices[0], completion.usage or _ChatUsage()
+        message, cache = choice.message or _ChatMessage(), usage.prompt_tokens_details or _TokenDetails()
         read, written = cache.cached_tokens or 0, cache.cache_write_tokens or 0
         reply = Reply(
             text=message.text,

@@ -37,7 +37,7 @@ class _CacheWrites(BaseModel):
     ephemeral_1h_input_tokens: NonNegativeInt | None = None
 
 
-class _Usage(BaseModel):
+class _ClaudeUsage(BaseModel):
     input_tokens: NonNegativeInt | None = None
     output_tokens: NonNegativeInt | None = None
     cache_read_input_tokens: NonNegativeInt | None = None
@@ -47,11 +47,11 @@ class _Usage(BaseModel):
     inference_geo: str | None = None
 
 
-class _Message(BaseModel):
+class _ClaudeMessage(BaseModel):
     content: list[_Block]
     stop_reason: str | None = None
     model: str | None = None
-    usage: _Usage | None = None
+    usage: _ClaudeUsage | None = None
 
 
 class MessagesModel(HostedModel):
@@ -86,8 +86,8 @@ class MessagesModel(HostedModel):
         return _VERSION_WITH_SAMPLING if _samples(request) and not self._fields_for_sampling else {}
 
     def reply(self, body: object, request: Request) -> Reply:
-        message = _Message.model_validate(body)
-        usage = message.usage or _Usage()
+        message = _ClaudeMessage.model_validate(body)
+        usage = message.usage or _ClaudeUsage()
         calls = (json.dumps(block.input, ensure_ascii=False) for block in message.content if block.type == "tool_use")
         reply = Reply(
             text=next(calls, None) or "".join(block.text for block in message.content if block.type == "text"),

@@ -1,16 +1,15 @@
-"""The error that means "fix your input", as opposed to a fault in this package."""
+"""An InputError tells users to fix their input. Any other exception is a fault in this package."""
 
+import difflib
 from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Bad usage or a bad file. The message names the file, the place and the cause, a problem a line."""
+    """The usage or a file is wrong. Each line of the message names one problem's file, place and cause."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, else a list of them."""
-    import difflib
-
+    """Finish a message about an unknown name with the nearest known one, or else with a list of them."""
     choices = list(known)
     if nearest := difflib.get_close_matches(name, choices, n=1):
         return f"did you mean {nearest[0]!r}?"

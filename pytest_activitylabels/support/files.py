@@ -1,5 +1,6 @@
-"""Reading the files that users bring, and writing ours whole or not at all."""
+"""Users' files are read as UTF-8 within a limit of size, and ours are written whole or not at all."""
 
+import gzip
 import io
 import os
 import zlib
@@ -33,11 +34,9 @@ def open_text(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[T
 
 
 class _Unpacked(io.RawIOBase):
-    """A gzip file's content, whose size is known only by reading it."""
+    """This reads a gzip file and counts its bytes, since its unpacked size is known only by reading it."""
 
     def __init__(self, path: Path, max_bytes: int) -> None:
-        import gzip
-
         self._path, self._max_bytes, self._file = path, max_bytes, gzip.GzipFile(path)
 
     def readable(self) -> bool:
@@ -67,7 +66,7 @@ def read_text(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> str:
 
 
 def refuse_to_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """A file written into a folder of traces would be read as one the next time."""
+    """Refuse an output that is an input, or is in an input folder, where it would be read the next time."""
     read = [path for path in inputs if path and path.exists()]
     written: set[Path] = set()
     for output in filter(None, outputs):
@@ -81,7 +80,7 @@ def refuse_to_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | 
 
 
 def write_atomically(path: Path, content: str | Iterable[str], *, replace: bool = True) -> None:
-    """Readers see the old file or the new one, never a part. `content` may come in pieces."""
+    """Write a file so that readers see the old one or the new one, and never a part. `content` may come in pieces."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Numbers and strings as JavaScript sees them, since production builds its prompts there."""
+"""Numbers and strings are treated as JavaScript treats them, since the standard prompt was first built there."""
 
 import json
 import re
@@ -12,12 +12,12 @@ _LARGEST_NUMBER = 1.7976931348623157e308
 
 
 def length(text: str) -> int:
-    """The length in UTF-16 units."""
+    """Return the length in UTF-16 units."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` UTF-16 units, the last of them an ellipsis if any were cut."""
+    """Keep at most `limit` UTF-16 units, the last of them an ellipsis if any were cut."""
     if length(text[: limit + 1]) <= limit:
         return text
     units = text[:limit].encode("utf-16-le", "surrogatepass")[: 2 * (limit - 1)]
@@ -38,7 +38,7 @@ def number_text(number: float) -> str:
 
 
 def stringify(value: Any) -> str:
-    """What `JSON.stringify` gives."""
+    """Return what `JSON.stringify` gives."""
     if isinstance(value, dict):
         members = (f"{stringify(key)}:{stringify(value[key])}" for key in ordered_keys(value))
         return "{" + ",".join(members) + "}"
@@ -50,7 +50,7 @@ def stringify(value: Any) -> str:
 
 
 def ordered_keys(mapping: dict[str, Any]) -> list[str]:
-    """An object's keys: those that look like array indices first and ascending, the rest as inserted."""
+    """Order an object's keys: first those that look like array indices, ascending, then the rest as inserted."""
 
     def position(key: str) -> int:
         return min(int(key), _LARGEST_ARRAY_INDEX + 1) if _ARRAY_INDEX.fullmatch(key) else _LARGEST_ARRAY_INDEX + 1

@@ -2,9 +2,7 @@
 
 import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,30 +11,29 @@ import jiter
 
 from .documents import Document, Location
 from .errors import InputError
-from .files import MAX_DATA_FILE_BYTES, open_text, unpacked_name
+from .files import MAX_DATA_FILE_BYTES, open_text, read_text, unpacked_name
 
 _LONE_SURROGATE = rb"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
+_ROWS_IN_A_PIECE = 100
 _POSITION = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
 _SPACE_OR_SEPARATOR = re.compile(r"[\s,:]*")
 
 
 def read_json(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Document:
-    with open_text(path, max_bytes=max_bytes) as file:
-        # The parser takes bytes, and a large record would take a fifth longer by way of text.
-        return _parse(file.buffer.read().removeprefix(BOM_UTF8), path)
+    return _parse(read_text(path, max_bytes=max_bytes), path)
 
 
 def read_json_lines(path: Path, problems: list[str], *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Document]:
-    """A document for each line that parses; the others add to `problems`."""
+    """Yield a document for each line that parses. The other lines add to `problems`."""
     for number, line in _filled_lines(path, max_bytes):
         try:
-            yield _parse(line.encode(), path, number)
+            yield _parse(line, path, number)
         except InputError as error:
             problems.append(str(error))
 
 
 def is_json_lines(path: Path) -> bool:
-    """By its suffix, or because a first line that is a whole value has another after it."""
+    """Return whether a file is JSON Lines, by its suffix or because another line follows a whole value."""
     if unpacked_name(path).suffix.lower() in (".jsonl", ".ndjson"):
         return True
     first = [line for _, line in islice(_filled_lines(path), 2)]
@@ -54,29 +51,26 @@ def _filled_lines(path: Path, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[
                 yield number, line.rstrip("\n")
 
 
-def _parse(content: bytes, path: Path, first_line: int = 1) -> Document:
+def _parse(text: str, path: Path, first_line: int = 1) -> Document:
     try:
-        data = _value(content)
+        data = json_value(text)
     except ValueError as error:
-        if not content.decode().strip():  # What is not UTF-8 raises here, for `open_text` to explain.
+        if not text.strip():
             raise InputError(f"{path}: the file is empty") from None
         position = _POSITION.fullmatch(str(error))
         cause, line, column = position.groups() if position else (str(error), "1", "1")
         if cause.startswith("recursion limit"):
             cause = "nested deeper than the limit of 200 levels"
         raise InputError(f"{path}:{first_line + int(line) - 1}: not valid JSON: {cause} (column {column})") from None
-    if b"\n" not in content:
+    if "\n" not in text:
         return Document(path, data, lambda _: first_line)
-    lines = _LineFinder(content)
+    lines = _LineFinder(text)
     return Document(path, data, lambda location: first_line + lines.breaks_before(location))
 
 
 def json_value(text: str) -> Any:
     """Parse JSON text, or raise ValueError."""
-    return _value(text.encode())
-
-
-def _value(content: bytes) -> Any:
+    content = text.encode()
     try:
         return _strictly(content)
     except ValueError:
@@ -93,13 +87,9 @@ def _strictly(content: bytes) -> Any:
 class _LineFinder:
     """Most lines are never asked for, so each is looked for only when it is."""
 
-    def __init__(self, content: bytes) -> None:
-        self._content = content
+    def __init__(self, text: str) -> None:
+        self._text = text
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
-
-    @cached_property
-    def _text(self) -> str:
-        return self._content.decode()
 
     def breaks_before(self, location: Location) -> int:
         offset = self._skip(0)
@@ -113,7 +103,7 @@ class _LineFinder:
         return breaks
 
     def _find_members(self, start: int, breaks: int) -> dict[str | int, tuple[int, int]]:
-        """Where each value of the container at `start` begins, and the line breaks before it."""
+        """Return where each value of the container at `start` begins, and how many line breaks come before it."""
         text, read = self._text, json.JSONDecoder().raw_decode
         members: dict[str | int, tuple[int, int]] = {}
         offset, counted = self._skip(start + 1), start
@@ -132,15 +122,12 @@ class _LineFinder:
         return match.end() if match else offset
 
 
-_ROWS_IN_A_PIECE = 100
-
-
 def json_text(data: Any) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def json_with_rows(head: dict[str, Any], **lists: Iterable[str]) -> Iterator[str]:
-    """`head` with more members, each a list of one JSON text a line, in pieces so that it is never all in memory."""
+    """Yield `head` and some lists as one JSON object, with a row on each line, and never all in memory at once."""
     yield json_text(head).removesuffix("\n}\n")
     for name, rows in lists.items():
         yield f',\n  "{name}": ['

@@ -1,6 +1,7 @@
 """These helpers control the process: its garbage collector, its signals and its threads."""
 
 import asyncio
+import atexit
 import gc
 import inspect
 import signal
@@ -17,7 +18,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For imports and loaded data, which it would walk again and again for nothing."""
+    """Pause the garbage collector while modules or data are loaded, since it would walk them again and again."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -33,7 +34,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def collector_slowed() -> Iterator[None]:
-    """For a sweep. At the usual pace, requests in flight count as old, and bring on walk after walk of an SDK."""
+    """Collect less often during a sweep. At the usual pace, walking an SDK's objects takes a third of its CPU."""
     before = gc.get_threshold()
     gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_COLLECTIONS), *before[1:])
     try:
@@ -43,8 +44,26 @@ def collector_slowed() -> Iterator[None]:
 
 
 @contextmanager
+def collector_frozen() -> Iterator[None]:
+    """Hide all that exists from the collections in the block, unless someone else has already frozen it."""
+    is_ours = not gc.get_freeze_count()
+    if is_ours:
+        gc.freeze()
+    try:
+        yield
+    finally:
+        if is_ours:
+            gc.unfreeze()
+
+
+def skip_collection_at_exit() -> None:
+    """Spare a process of our own the collection with which Python ends, since its memory is about to be freed."""
+    atexit.register(gc.freeze)
+
+
+@contextmanager
 def termination_as_an_interrupt() -> Iterator[None]:
-    """SIGTERM is how a CI job is cancelled. It is heeded once, so that a second cannot cut the report short."""
+    """Treat SIGTERM, which cancels a CI job, as Ctrl-C. A second one is ignored, so that the report is written."""
 
     def interrupt(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -56,7 +75,7 @@ def termination_as_an_interrupt() -> Iterator[None]:
 
 @contextmanager
 def interrupt_put_off() -> Iterator[None]:
-    """One signal takes effect only after the block. A second is heeded at once, in case the block hangs."""
+    """Put off one signal until the block ends. A second takes effect at once, in case the block hangs."""
     received: list[int] = []
 
     def put_off(number: int, _: object) -> None:
@@ -86,7 +105,7 @@ _starting = threading.Lock()
 
 
 class Workers:
-    """At most that many threads, which start when there is work and end when there is none."""
+    """This pool has at most `most` threads, which start when there is work and end when there is none."""
 
     def __init__(self, most: int) -> None:
         self._most, self._alive = most, 0
@@ -94,7 +113,7 @@ class Workers:
         self._counting = threading.Lock()
 
     def add(self, tasks: Sequence[Callable[[], None]]) -> None:
-        """A task must not raise."""
+        """Queue some tasks, none of which may raise."""
         for task in tasks:
             self._tasks.put(task)
         with self._counting:
@@ -114,13 +133,16 @@ class Workers:
 
 
 async def call_off_the_loop(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Its result from a thread of its own, awaited if need be."""
+    """Call a function in a thread of its own, and await its result if that is awaitable."""
     result = await asyncio.wrap_future(_ThreadForEachCall().submit(function, *arguments))
     return await result if inspect.isawaitable(result) else result
 
 
 def result_or_error(function: Callable[[Any], object], argument: object) -> object:
-    """Blocks. What is async runs on one shared loop, so that a client made at import serves every call."""
+    """Call a function, and return its result or its exception.
+
+    Async functions all run on one loop, so that a client which the project made at import serves every call.
+    """
     try:
         result = function(argument)
         if inspect.isawaitable(result):
@@ -148,7 +170,7 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
 
 
 class _ThreadForEachCall(ThreadPoolExecutor):
-    """What `asyncio.to_thread` uses on the shared loop."""
+    """This executor starts a daemon thread for each call, so that a call which hangs holds up nothing else."""
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
         outcome: Future[Any] = Future()

@@ -31,13 +31,13 @@ def is_placeholder(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    """Whether letters alternate with digits, or case with case, more than they do in a name."""
+    """Return whether letters alternate with digits, or case with case, more than they do in a name."""
     changes = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])", value[:64]))
     return changes * 6 >= len(value[:64])
 
 
 def has_digit(value: str) -> bool:
-    """Beside a letter: a plain number does not count."""
+    """Return whether a value mixes digits with letters. A plain number does not count."""
     return bool(re.search(r"\d", value)) and not re.fullmatch(r"[\d\W]+", value)
 
 
@@ -46,7 +46,7 @@ def has_digit(value: str) -> bool:
 Sort = Literal["password", "key", "token", "doubtful"]
 
 NAME_CLUES = ("pass", "pwd", "psk", "secret", "token", "key", "credential", "auth")
-"""Each such name holds one."""
+"""Every name that may be a secret's holds one of these."""
 
 _ENDING = r"(?: (?:base|value|data|confirmation|prod|production|staging|dev|test|old|new|v?\d+))?$"
 _SORTS: dict[Sort, re.Pattern[str]] = {
@@ -75,7 +75,7 @@ ORDINARY_WORD = re.compile(
 
 
 def is_secret_field(name: str, text: str) -> bool:
-    """Whether all of this text is a secret, given the key that JSON data has it under."""
+    """Return whether all of this text is a secret, given the key that JSON data has it under."""
     if name.lower().endswith(("authorization", "cookie")):
         return not is_placeholder(text)
     sort = sort_of(name[-72:])
@@ -107,7 +107,7 @@ def may_be_secret(value: str, sort: Sort) -> bool:
 
 
 def is_a_name(value: str) -> bool:
-    """As in API_KEY = "x-api-key", which says where a key is kept."""
+    """Return whether a value only says where a key is kept, as in API_KEY = "x-api-key"."""
     if not re.fullmatch(r"[A-Za-z]+(?:[_.-][A-Za-z]+){1,5}", value):
         return False
     sort = sort_of(value.lower().removesuffix("_id"))
@@ -130,7 +130,7 @@ _SEPARATOR = re.compile(
     re.VERBOSE,
 )
 _QUOTED = re.compile(r"""[bru]?(\\*)(["'`])([^\n]{0,4000}?)(?<!\\)\1\2""")
-# It ends at a space, an escaped line break, or the quote that closes the text around it.
+# A bare value ends at a space, an escaped line break, or the quote that closes the text around it.
 _BARE = re.compile(r"""(?:\\*["'])?((?:[^\s"'`\\]|\\(?!\\*[nrt"])|["'](?=\w))+)""")
 _READ_TO_DECIDE = 200
 _REST_OF_VALUE = re.compile(r"""[^\s"'\\]*""")
@@ -158,7 +158,7 @@ class _Setting(NamedTuple):
 
     @property
     def is_variable(self) -> bool:
-        """Of the environment, as opposed to a parameter in a URL or a connection string."""
+        """Return whether this is an environment variable, and not a parameter in a URL or a connection string."""
         return self.name.isupper() and not self.before.endswith(("?", "&", ";"))
 
     @property
@@ -188,7 +188,7 @@ def named_secrets(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def _value_of(setting: _Setting) -> tuple[int, str]:
-    """Where it starts, and its text. That is empty if what follows the name is no literal value."""
+    """Return where a setting's value starts, and its text, which is empty unless a literal follows the name."""
     before, name, _, separator = setting
     text, start = separator.string, separator.end()
     if separator.lastgroup == "element":
@@ -243,7 +243,7 @@ _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _ARGUMENT = r"""(?:\\*["']([^\n"'\\]{3,200})\\*["']|([^\s"'\\-][^\s"'\\]{2,200}))"""
 _SAME_COMMAND = r"(?: [^\n|;&]{0,200}?)?"
 
-# Each has its kind, clues and pattern. Every match holds a clue, in some case, and looking for those is far quicker
+# Each shape has a kind, clues and a pattern. Every match holds a clue, in some case, and finding those is far quicker
 # than matching. Where a pattern has groups, only the last one that matched is the secret.
 _SHAPES = (
     (
@@ -312,7 +312,7 @@ _LONGEST_LINE_PREFIX = 300
 
 
 def shaped_secrets(text: str, clues: Set[str]) -> Iterator[Secret]:
-    """`clues` are those that the text holds."""
+    """Yield the secrets that have a known shape, trying only the shapes whose `clues` the text holds."""
     if clues.isdisjoint(SHAPE_CLUES):
         return
     for kind, _, pattern in dict.fromkeys(shape for clue, shape in _BY_CLUE if clue in clues):
@@ -345,7 +345,7 @@ def _cookies(text: str) -> Iterator[Secret]:
 
 
 def _private_keys(text: str) -> Iterator[tuple[int, int]]:
-    """Lines of base64 beside a BEGIN or END mark, whatever stands between them. Output may be cut at either end."""
+    """Yield the span of base64 lines beside a BEGIN or an END mark. One mark is enough, since output may be cut."""
     start = end = 0
     begun = has_body = False
     for piece in _KEY_PIECE.finditer(text):

@@ -21,7 +21,23 @@ from .secret_patterns import (
     shaped_secrets,
 )
 
+__all__ = [
+    "Secret",
+    "masked",
+    "protect",
+    "protect_shown",
+    "redact",
+    "redact_data",
+    "redact_known",
+    "secrets_in",
+    "strings_in",
+]
+
 Span = tuple[int, int]
+
+_MASKED = "[masked]"
+_REDACTED = "[redacted]"
+_SHORT = 400
 
 _CREDENTIAL_NAME = re.compile(r"(?:^|_)(?:API_?KEY|ACCESS_KEY|SECRET(?:_KEY)?|TOKEN|PASSWORD|BASE_URL|PROXY)$", re.I)
 _LOGIN = re.compile(r"//([^/:@]*)(?::(.*))?@")
@@ -48,7 +64,7 @@ class KnownSecrets:
         self._variables_read = -1
 
     def count(self) -> int:
-        """It grows whenever something more is known, so that a text is not redacted from memory with too little."""
+        """Return a number that grows with each new secret, so that a redaction cached before it is not used again."""
         self._read_environment()
         return self._added
 
@@ -67,7 +83,7 @@ class KnownSecrets:
                     self._added += 1
 
     def add_shown(self, value: str) -> None:
-        """With its telling pieces, since a label or a flag may quote just one."""
+        """Add a value and its random-looking pieces, since a label or a flag may quote just one of them."""
         value = value.strip()
         pieces = filter(looks_random, _PIECE.findall(value))
         for form in map(str.lower, (value, unquote(value), *pieces)):
@@ -85,7 +101,7 @@ class KnownSecrets:
                 start = text.find(credential, start + len(credential))
 
     def spans_in(self, text: str) -> Iterator[Span]:
-        """Credentials anywhere, and all values where they stand as words, in any case."""
+        """Yield the credentials wherever they are, and the other values where they stand as words, in any case."""
         yield from self.credential_spans_in(text)
         if self._heads and not self._heads.isdisjoint(_HEADS.findall(text.lower())):
             end = 0
@@ -95,7 +111,7 @@ class KnownSecrets:
                     yield start, end
 
     def _end_of_value(self, text: str, start: int) -> int:
-        """0 if none starts here."""
+        """Return where the known value that starts here ends, or 0 if none starts here."""
         if value := self._by_start.get(text[start : start + _TELLING_START].lower()):
             here = text[start : start + len(value)].lower()
             shared = next(
@@ -120,25 +136,8 @@ class KnownSecrets:
 KNOWN = KnownSecrets()
 
 
-__all__ = [
-    "Secret",
-    "masked",
-    "protect",
-    "protect_shown",
-    "redact",
-    "redact_data",
-    "redact_known",
-    "secrets_in",
-    "strings_in",
-]
-
-_MASKED = "[masked]"
-_REDACTED = "[redacted]"
-_SHORT = 400
-
-
 def secrets_in(text: str) -> list[Secret]:
-    """What is a secret by its shape, or by the name that the text gives it. In order, and no two overlap."""
+    """Find the secrets that their shape or their name gives away. They come in order, and no two overlap."""
     # Clues are ASCII, and bytes are the quickest to lower.
     if not (found := list(_clue_finder().iter(text.encode(errors="replace").lower().decode("latin-1")))):
         return []
@@ -164,12 +163,12 @@ def _clue_finder() -> Any:
 
 
 def protect(credential: str) -> None:
-    """Has this process redact a key, or the login of a URL, wherever it appears."""
+    """Have this process redact a key, or the login of a URL, wherever it appears."""
     KNOWN.add_credential(credential)
 
 
 def protect_shown(shown: Iterable[object]) -> None:
-    """Has `redact` remove what these texts, or JSON data, show to be secret, also where a label repeats it bare."""
+    """Have `redact` remove what these texts, or JSON data, show to be secret, also where a label repeats it bare."""
     texts: set[str] = set()
     for item in shown:
         for place, text in strings_in(item):
@@ -182,7 +181,7 @@ def protect_shown(shown: Iterable[object]) -> None:
 
 
 def redact(text: str) -> str:
-    """For all that people are shown: without credentials, protected values and secrets of known shapes."""
+    """Remove credentials, protected values and recognised secrets. All that people are shown passes through here."""
     return (_redacted_again if len(text) <= _SHORT else _redacted)(text, KNOWN.count())
 
 
@@ -195,7 +194,7 @@ _redacted_again = lru_cache(maxsize=2**15)(_redacted)
 
 
 def redact_data(value: object) -> object:
-    """A copy of JSON data, redacted. A key that is one word stays, since a script may look it up."""
+    """Return a redacted copy of JSON data. A key that is one word stays, since a script may look it up."""
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, dict):
@@ -204,12 +203,12 @@ def redact_data(value: object) -> object:
 
 
 def redact_known(text: str) -> str:
-    """For what is stored to be graded again: without this process's credentials, and otherwise as it was."""
+    """Remove only this process's credentials, from a text that is stored to be graded again."""
     return _replaced(text, list(KNOWN.credential_spans_in(text)), _REDACTED)
 
 
 def masked(text: str, name: str = "") -> tuple[str, list[str]]:
-    """The text with its secrets masked, and their kinds. `name` is the key that it is stored under."""
+    """Return the text with its secrets masked, and their kinds. `name` is the key that it is stored under."""
     if is_secret_field(name, text):
         return _MASKED, [f"value of {name[-40:]}"]
     found = secrets_in(text)
@@ -229,7 +228,7 @@ def _replaced(text: str, spans: list[tuple[int, int]], mask: str) -> str:
 
 
 def strings_in(value: object, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Every key and text in JSON data, with its place."""
+    """Yield every key and text in JSON data, with its place."""
     if isinstance(value, str):
         yield location, value
     elif isinstance(value, dict | list):

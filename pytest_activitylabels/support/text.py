@@ -1,4 +1,4 @@
-"""Words and figures for people, with text from users and models kept inert."""
+"""Words and figures are formatted for people, and text from users and models is made harmless to print."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from .secrets import redact
 
-# Control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.
+# This matches control characters, line separators, direction overrides, and what XML or UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # GitHub, Azure and TeamCity obey ##[…], ##vso[…] and ##teamcity[…] anywhere in a line, and GitHub ::… at its start.
 _CI_COMMAND = re.compile(r"##[A-Za-z]*(?=\[)|^\s*:(?=:)")
@@ -14,7 +14,7 @@ _LISTED = 10
 
 
 def printable(text: str) -> str:
-    """One line that holds no secret, and can command neither a terminal nor the CI service that reads its log."""
+    """Return one line that holds no secret, and can command neither a terminal nor a CI service that reads it."""
     return _inert(redact(text))
 
 
@@ -34,7 +34,7 @@ def without_controls(text: str) -> str:
 
 
 def from_system(name: str) -> str:
-    """A file's name or an argument as text. In an ASCII locale, other scripts reach Python as surrogates."""
+    """Return a file's name or an argument as text. In an ASCII locale, other scripts reach Python as surrogates."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
@@ -64,13 +64,13 @@ def p_value(p: float) -> str:
 
 
 def shortened(text: str, most: int = 200) -> str:
-    """Redacted first, since what a cut leaves of a key would not be recognised."""
+    """Cut a text short. It is redacted first, since what a cut leaves of a key would not be recognised."""
     text = redact(text)
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def points(difference: float) -> str:
-    """A difference of rates, in hundredths and with its sign."""
+    """Format a difference of rates in percentage points, with its sign."""
     return f"{difference * 100:+.1f}" if round(difference * 100, 1) else "0.0"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +11,10 @@ import yaml
 from .documents import MAX_DEPTH, Document, Location, as_number, field_path, nearest_line
 from .errors import InputError
 from .files import MAX_CORPUS_FILE_BYTES, MEGABYTE, read_text
-from .javascript import number_text, stringify
+from .javascript import number_text
 from .json_files import read_json
+from .secrets import strings_in
 from .text import shortened
-
-_NEVER_ENDS_A_SENTENCE = re.compile(
-    r"(?:,|(?<![\w-])(?:an|the|with|without|or|and|nor|of|like|as|than|any|no|not|(?i:use|avoid)|using|include|leading))$"
-    r"|[a-z] [a-z]+ a$"
-)
-_GOES_ON = re.compile(r"\S| (?:or|and|nor|for|in|to|at|as|is|if|when|before|after|(?:char|sign|symbol|mark|head)\w*)\b")
-
-
-def is_cut_prose(kept: str, after_the_sign: str) -> bool:
-    """Only plain cases count, since a false alarm refuses a file that is right."""
-    if not kept[0].isalpha() or kept.endswith((".", "!", "?")):
-        return False
-    is_prose = kept[0].isupper() or " " in kept
-    if is_prose and (after_the_sign[:1].isdigit() or _NEVER_ENDS_A_SENTENCE.search(kept[-40:])):
-        return True
-    return kept[0].isupper() and after_the_sign.endswith(".") and bool(_GOES_ON.match(after_the_sign))
-
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _CONSTANTS = {"true": True, "false": False, "null": None, "": None}
@@ -38,8 +22,15 @@ _NUMBER = re.compile(r"-?[0-9]{1,21}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?")
 _HINTS = {r"^ *\t": "indent with spaces, not tabs", r"(?:^ *|:)\xa0": "the file has no-break spaces for plain ones"}
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
-# What a value is taken to weigh, in bytes, besides its text.
+# Each value counts as this many bytes, besides its text, toward the limit on aliases.
 _VALUE_WEIGHT = 16
+_NEVER_ENDS_A_SENTENCE = re.compile(
+    r"(?:,|(?<![\w-])(?:an|the|with|without|or|and|nor|of|like|as|than|any|no|not|(?i:use|avoid)|using|include|leading))$"
+    r"|[a-z] [a-z]+ a$"
+)
+_GOES_ON = re.compile(r"\S| (?:or|and|nor|for|in|to|at|as|is|if|when|before|after|(?:char|sign|symbol|mark|head)\w*)\b")
+_NEEDS_ESCAPES = re.compile("[\x85\u2028\u2029]|(?:\\A|\n)\n\\Z")
+_WIDTH = 2**30
 
 
 def read_yaml_or_json(path: Path) -> Document:
@@ -49,7 +40,7 @@ def read_yaml_or_json(path: Path) -> Document:
 
 
 def parse_yaml(text: str, path: Path, holds_settings: Callable[[Location], bool] = lambda _: False) -> Document:
-    """Where `holds_settings`, a plain `False` or `1.0` is a boolean or a number, and not text as it is elsewhere."""
+    """Parse YAML. A plain `False` or `1.0` stays text, except at the places for which `holds_settings` is true."""
     try:
         reader = _Reader(text, path, holds_settings)
         data = reader.document()
@@ -68,7 +59,7 @@ def parse_yaml(text: str, path: Path, holds_settings: Callable[[Location], bool]
 
 
 def plain_scalar(text: str) -> Any:
-    """A boolean, null or number only if JSON prints it back the same way, so `no` and `1.10` stay text."""
+    """Read a boolean, null or number only if JSON prints it back the same way, so that `no` and `1.10` stay text."""
     if text in _CONSTANTS:
         return _CONSTANTS[text]
     if _NUMBER.fullmatch(text) and number_text(float(text)) == text:
@@ -76,7 +67,19 @@ def plain_scalar(text: str) -> Any:
     return text
 
 
+def _is_cut_prose(kept: str, after_the_sign: str) -> bool:
+    """Return whether a # plainly cuts a sentence short. Doubtful cases pass, since a false alarm refuses a file."""
+    if not kept[0].isalpha() or kept.endswith((".", "!", "?")):
+        return False
+    is_prose = kept[0].isupper() or " " in kept
+    if is_prose and (after_the_sign[:1].isdigit() or _NEVER_ENDS_A_SENTENCE.search(kept[-40:])):
+        return True
+    return kept[0].isupper() and after_the_sign.endswith(".") and bool(_GOES_ON.match(after_the_sign))
+
+
 class _Reader:
+    """This builds data from the parser's events, so as to keep each value's line and the text that was typed."""
+
     def __init__(self, text: str, path: Path, holds_settings: Callable[[Location], bool]) -> None:
         self._holds_settings = holds_settings
         self.lines: dict[Location, int] = {}
@@ -129,7 +132,7 @@ class _Reader:
     def _refuse_cut_prose(self, event: Any, location: Location) -> None:
         end = event.end_mark
         rest = self._commented_lines[end.line][end.column : end.column + 1000] if event.value else ""
-        if rest.startswith(" #") and is_cut_prose(event.value, rest[2:].rstrip()):
+        if rest.startswith(" #") and _is_cut_prose(event.value, rest[2:].rstrip()):
             raise InputError(
                 f"{self._path}:{end.line + 1}: {field_path(location)}: YAML reads {shortened(rest[1:], 40)!r} as a "
                 "comment, which cuts the text short; put the text in quotes, or two spaces before a real comment"
@@ -174,64 +177,29 @@ class _Reader:
         return InputError(f"{self._path}:{event.start_mark.line + 1}:{field} {cause}")
 
 
-_PLAIN = re.compile(r"(?:[^\W\d]|/)(?:[\w./()',;@+=?!*$&|<>%’-]| (?=[^ #])|:(?=[^ ]))*")
-_OTHER_READERS_CONSTANTS = {"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-_MAY_NEED_ESCAPING = re.compile(r"[^ !#-\[\]-~]")
-_JOINER = "\u200d"
-_LONGEST_SIMPLE_KEY = 1000
-
-
 def yaml_text(mapping: dict[str, Any]) -> str:
-    return "".join(_block(mapping, ""))
+    """Write data so that `parse_yaml` reads it back the same, with text of several lines in blocks."""
+    # libyaml is several times quicker, but it would write each emoji as an escape.
+    has_emoji = any(not text.isascii() and max(text) >= "\ud800" for _, text in strings_in(mapping))
+    dumper = _dumper(yaml.CSafeDumper if yaml.__with_libyaml__ and not has_emoji else yaml.SafeDumper)
+    return str(yaml.dump(mapping, Dumper=dumper, allow_unicode=True, sort_keys=False, width=_WIDTH)) if mapping else ""
 
 
-def _block(value: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
-    inner = indent + "  "
-    for key, child in value.items() if isinstance(value, dict) else ((None, it) for it in value):
-        lead = "-" if key is None else f"{_one_line(key)}:"
-        if len(lead) > _LONGEST_SIMPLE_KEY:
-            lead = f"? {lead[:-1]}\n{indent}:"
-        if not isinstance(child, dict | list) or not child:
-            yield f"{indent}{lead} {_scalar(child, inner)}\n"
-            continue
-        lines = _block(child, inner)
-        yield f"{indent}- {next(lines).removeprefix(inner)}" if key is None else f"{indent}{lead}\n"
-        yield from lines
+@cache
+def _dumper(base: type) -> Any:
+    dumper: Any = type("Dumper", (base,), {"ignore_aliases": lambda self, data: True})
+    dumper.add_representer(str, _text_node)
+    for kind in (int, float):
+        dumper.add_representer(kind, _number_node)
+    return dumper
 
 
-def _scalar(value: Any, indent: str) -> str:
-    if not isinstance(value, str):
-        return stringify(value)
-    lines = value.removesuffix("\n").split("\n")
-    if len(lines) == 1:
-        return _one_line(value)
-    if lines[0][:1].strip() and lines[-1] and _survives_an_editor(value):
-        heading = "|" if value.endswith("\n") else "|-"
-        return "\n".join([heading, *[line and indent + line for line in lines]])
-    pieces = (re.sub("^ ", r"\\ ", _escaped(line)) for line in re.findall(r"[^\n]*\n|[^\n]+", value))
-    return '"' + f"\\\n{indent}".join(pieces) + '"'
+def _text_node(dumper: Any, text: str) -> Any:
+    is_quoted = _NEEDS_ESCAPES.search(text) or not isinstance(plain_scalar(text), str)
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if is_quoted else "|" if "\n" in text else None)
 
 
-def _survives_an_editor(text: str) -> bool:
-    has_trailing_space = " \n" in text or "\t\n" in text or text.endswith((" ", "\t"))
-    return not has_trailing_space and text.replace("\n", "").replace("\t", "").replace(_JOINER, "").isprintable()
-
-
-@lru_cache(maxsize=256)  # Most are keys.
-def _one_line(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _OTHER_READERS_CONSTANTS:
-        return text
-    if '"' in text and "'" not in text and text.isprintable():
-        return f"'{text}'"
-    return f'"{_escaped(text)}"'
-
-
-def _escaped(text: str) -> str:
-    def escape(match: re.Match[str]) -> str:
-        character = match[0]
-        if character in _ESCAPES or character.isprintable() or character == _JOINER:
-            return _ESCAPES.get(character, character)
-        return f"\\u{ord(character):04x}" if ord(character) <= 0xFFFF else f"\\U{ord(character):08x}"
-
-    return _MAY_NEED_ESCAPING.sub(escape, text)
+def _number_node(dumper: Any, number: float) -> Any:
+    """A number is spelled as JSON spells it, since the reader takes any other spelling for text."""
+    text = number_text(number)
+    return dumper.represent_scalar(dumper.resolve(yaml.ScalarNode, text, (True, False)), text)

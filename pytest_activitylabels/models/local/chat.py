@@ -1,5 +1,6 @@
-"""A request → tokens, through the model's own chat template, and tokens → text."""
+"""A request becomes tokens through the model's own chat template, and the reply's tokens become text."""
 
+import json
 import re
 import secrets
 from dataclasses import replace
@@ -8,10 +9,11 @@ from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import Tokenizer
 
 from ...support.errors import InputError
 from ...support.files import read_text
+from ...support.json_files import read_json
 from ..protocol import Request, RequestFailed
 from .settings import TokenizerSettings, read_settings
 
@@ -19,8 +21,8 @@ from .settings import TokenizerSettings, read_settings
 class Chat:
     """Only the template may write special tokens: the same characters in a message are plain text.
 
-    So the tokenizer is told to match none of them. It knows each by an unguessable alias instead, which
-    is put in wherever the template, and not a message, wrote the token.
+    So prompts are read by a copy of the tokenizer that knows each special token by an unguessable alias. The alias is
+    put in wherever the template, and not a message, wrote the token.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -49,7 +51,7 @@ class Chat:
             ) from None
 
     def encode(self, request: Request) -> tuple[list[int], int]:
-        """The tokens, and how many of them come before the request's own prompt."""
+        """Return the tokens, and how many of them come before the request's own prompt."""
         try:
             tokens, without_prompt = self._tokens(request), self._tokens(replace(request, prompt="", conversation=()))
         except (TemplateError, UnicodeError) as error:
@@ -58,24 +60,20 @@ class Chat:
         return tokens, next(differences, 0)
 
     def decode(self, tokens: list[int]) -> str:
-        return self._tokenizer.decode(tokens, skip_special_tokens=False)
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=False))
 
     def _load_tokenizer(self, path: Path) -> None:
-        try:
-            editable = Tokenizer.from_str(read_text(path))
-            special = [token for token in editable.compile().added_tokens.values() if token.special]
-        except ValueError as error:
-            raise InputError(f"{path}: not a tokenizer: {error}") from None
-        self._aliases = {token.content: f"<{self._mark}:{number}>" for number, token in enumerate(special)}
-        editable.add_tokens(
-            [
-                AddedToken(alias, lstrip=token.lstrip, rstrip=token.rstrip, normalized=token.normalized)
-                for token, alias in zip(special, self._aliases.values(), strict=True)
-            ]
-        )
-        self._tokenizer = editable.compile()
-        ids = self._tokenizer.get_vocab()
-        self._real_ids = {ids[alias]: ids[content] for content, alias in self._aliases.items()}
+        definition = read_json(path).data
+        self._tokenizer = _tokenizer_of(definition, path)
+        special = [token for token in definition.get("added_tokens", []) if token["special"]]
+        self._aliases = {token["content"]: f"<{self._mark}:{number}>" for number, token in enumerate(special)}
+        for token in special:
+            token["content"] = self._aliases[token["content"]]
+        self._aliased = _tokenizer_of(definition | {"padding": None, "truncation": None}, path)
+        self._real_ids = {
+            self._aliased.token_to_id(alias): self._tokenizer.token_to_id(content)
+            for content, alias in self._aliases.items()
+        }
         longest_first = sorted(self._aliases, key=len, reverse=True)
         self._special = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
@@ -92,14 +90,17 @@ class Chat:
         return re.sub(rf"{self._mark}\(([0-9a-f]*)\)", lambda found: bytes.fromhex(found[1]).decode(), text)
 
     def _tokens(self, request: Request) -> list[int]:
-        encoding = self._tokenizer.encode(
-            self._render(request),
-            add_special_tokens=False,
-            encode_special_tokens=True,
-            padding=None,
-            truncation=None,
-        )
+        encoding = self._aliased.encode(self._render(request), add_special_tokens=False)
         return [self._real_ids.get(token, token) for token in encoding.ids]
+
+
+def _tokenizer_of(definition: Any, path: Path) -> Any:
+    try:
+        tokenizer = Tokenizer.from_str(json.dumps(definition))
+        # tokenizers 1.0 needs this step. 0.23, which transformers requires, does not have it.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    except Exception as error:  # The library raises no narrower kind.
+        raise InputError(f"{path}: not a tokenizer: {error}") from None
 
 
 def _text_of(message: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""A model's JSON files, and what in them this engine can honour."""
+"""A model's JSON files are read, and whatever in them the engine cannot honour is refused."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -17,7 +17,7 @@ from pydantic import (
 from ...support.errors import InputError
 from ...support.files import read_text
 
-# From the SmolLM2 model cards; their generation_config.json is silent on sampling.
+# These come from the SmolLM2 model cards, since their generation_config.json is silent on sampling.
 FALLBACK_SAMPLING = {"temperature": 0.2, "top_p": 0.9}
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -30,7 +30,7 @@ def read_settings(kind: type[Settings], path: Path, *, optional: bool = False) -
     try:
         return kind.model_validate_json(read_text(path))
     except ValidationError as error:
-        # Another architecture fails on most fields, and its type, the first, says it all.
+        # Another architecture fails on most fields, so only the first, which is its type, is reported.
         problem = error.errors()[0]
         place = "".join(f"{part}: " for part in problem["loc"])
         cause = problem["msg"].removeprefix("Value error, ")
@@ -55,7 +55,7 @@ class Rope(BaseModel):
 
 
 class Architecture(BaseModel):
-    """config.json."""
+    """This is read from config.json."""
 
     model_type: Literal["llama"]
     hidden_act: Literal["silu"] = "silu"
@@ -95,7 +95,7 @@ class Architecture(BaseModel):
 
 
 class GenerationSettings(BaseModel):
-    """generation_config.json."""
+    """These are read from generation_config.json."""
 
     eos_token_id: TokenIds = []
     temperature: float | None = Field(None, ge=0)
@@ -117,7 +117,7 @@ def _token_text(token: Any) -> Any:
 
 
 class TokenizerSettings(BaseModel):
-    """tokenizer_config.json."""
+    """These are read from tokenizer_config.json."""
 
     chat_template: str | list[NamedTemplate] | None = None
     bos_token: Annotated[str, BeforeValidator(_token_text)] = ""
@@ -125,6 +125,6 @@ class TokenizerSettings(BaseModel):
 
 
 class ShardIndex(BaseModel):
-    """model.safetensors.index.json."""
+    """This is read from model.safetensors.index.json."""
 
     weight_map: dict[str, str]

@@ -1,13 +1,12 @@
-"""Finding a model's files, on the Hugging Face Hub or in a folder, and keeping its conversion."""
+"""The store finds a model's files, on the Hugging Face Hub or in a folder, and keeps its conversion."""
 
 import hashlib
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import httpx2
 from filelock import FileLock
@@ -16,12 +15,9 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from ...support.errors import InputError
 from ...support.files import read_text, write_atomically
-from .settings import ShardIndex, read_settings
+from .settings import Architecture, ShardIndex, read_settings
 
-if TYPE_CHECKING:
-    from .graph import Graph
-
-# Raise it whenever a Graph would write something else.
+# This number must rise whenever LlamaGraph would write something else.
 GRAPH_FORMAT = 1
 SHARD_INDEX = "model.safetensors.index.json"
 SMALL_FILES = [
@@ -35,29 +31,29 @@ SMALL_FILES = [
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ModelFiles:
     name: str
     revision: str
-    """The commit on the Hub, or a digest of a folder's content."""
+    """This is the commit on the Hub, or a digest of a folder's content."""
     folder: Path
     on_hub: bool
 
 
-def find_model(name: str) -> Source:
+def find_model(name: str) -> ModelFiles:
     """Fetch the small files if need be. A model that has been converted needs no network."""
     folder = Path(name).expanduser()
     if folder.is_dir():
-        return Source(name, _content_digest(folder), folder, on_hub=False)
+        return ModelFiles(name, _content_digest(folder), folder, on_hub=False)
     if folder.exists() or folder.is_absolute() or name.startswith("."):
         raise InputError(f"{name}: not a folder; give the one that holds the model's config.json")
     repository, _, revision = name.partition("@")
 
-    def snapshot(*, offline: bool) -> Source:
+    def snapshot(*, offline: bool) -> ModelFiles:
         with disable_progress_bars():
             path = snapshot_download(
                 repository, revision=revision or None, allow_patterns=SMALL_FILES, local_files_only=offline
             )
-        return Source(repository, Path(path).name, Path(path), on_hub=True)
+        return ModelFiles(repository, Path(path).name, Path(path), on_hub=True)
 
     with _hub_faults_explained(name):
         with suppress(errors.LocalEntryNotFoundError):
@@ -66,11 +62,13 @@ def find_model(name: str) -> Source:
         return snapshot(offline=False)
 
 
-def converted_graph(source: Source, blueprint: "Callable[[], Graph]") -> Path:
-    """The model's ONNX file. One process converts while the others wait, and none sees a part of it."""
+def converted_graph(source: ModelFiles, architecture: Architecture) -> Path:
+    """Return the model's ONNX file. One process converts it while the others wait, and none sees a part of it."""
     graph = _graph_path(source)
     if graph.exists():
         return graph
+    from .graph import LlamaGraph
+
     draft = graph.parent.with_suffix(".draft")
     try:
         with FileLock(draft.with_suffix(".lock")):
@@ -82,7 +80,7 @@ def converted_graph(source: Source, blueprint: "Callable[[], Graph]") -> Path:
                 shutil.rmtree(leftover, ignore_errors=True)
             draft.mkdir()
             try:
-                blueprint().write(weights, draft / graph.name)
+                LlamaGraph(architecture).write(weights, draft / graph.name)
                 draft.rename(graph.parent)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
@@ -97,7 +95,7 @@ def _cache() -> Path:
     return Path(constants.HF_ASSETS_CACHE).expanduser() / "activitylabels"
 
 
-def _graph_path(source: Source) -> Path:
+def _graph_path(source: ModelFiles) -> Path:
     return _cache() / f"{source.revision}-{GRAPH_FORMAT}" / "model.onnx"
 
 
@@ -107,7 +105,7 @@ def _weight_names(folder: Path) -> list[str]:
     return sorted(set(read_settings(ShardIndex, folder / SHARD_INDEX).weight_map.values()))
 
 
-def _fetch(source: Source, name: str) -> Path:
+def _fetch(source: ModelFiles, name: str) -> Path:
     if not source.on_hub:
         return source.folder / name
     with _hub_faults_explained(source.name):
