@@ -1,1 +1,1 @@
-"""What a team writes: cases, variants, check settings and thresholds."""
+"""A corpus is what a team writes: cases, variants, the settings of checks, and thresholds."""

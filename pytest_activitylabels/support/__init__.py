@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of labels: documents, files, text, errors and secrets."""
+"""This layer knows nothing of labels. It handles documents, files, text, errors and secrets."""

@@ -42,7 +42,7 @@ def read_yaml_or_json(path: Path) -> Document:
 def parse_yaml(text: str, path: Path, holds_settings: Callable[[Location], bool] = lambda _: False) -> Document:
     """Parse YAML. A plain `False` or `1.0` stays text, except at the places for which `holds_settings` is true."""
     try:
-        reader = _Reader(text, path, holds_settings)
+        reader = _YamlReader(text, path, holds_settings)
         data = reader.document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -77,7 +77,7 @@ def _is_cut_prose(kept: str, after_the_sign: str) -> bool:
     return kept[0].isupper() and after_the_sign.endswith(".") and bool(_GOES_ON.match(after_the_sign))
 
 
-class _Reader:
+class _YamlReader:
     """This builds data from the parser's events, so as to keep each value's line and the text that was typed."""
 
     def __init__(self, text: str, path: Path, holds_settings: Callable[[Location], bool]) -> None:
