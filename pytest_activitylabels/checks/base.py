@@ -6,16 +6,18 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from ..models.protocol import Request, RequestFailed, StopReason
+from .text import words_of
 
 if TYPE_CHECKING:
     from ..corpus.cases import Step
+    from .scene import Scene
 
 Usable = Callable[[str], object]
 
 
 class Ask(Protocol):
     def __call__(self, model: str, request: Request, /, usable: Usable | None = None) -> Awaitable[str]:
-        """The reply's text. An identical request is paid for once. Raises RequestFailed.
+        """Return the reply's text, or raise RequestFailed. An identical request is paid for once.
 
         An earlier run's answer that is not `usable` is bought again, or `--resume` could never mend it.
         """
@@ -27,12 +29,14 @@ async def no_model(model: str, request: Request, usable: Usable | None = None) -
 
 @dataclass(slots=True)
 class LabelContext:
+    """A check is given one label, with all that is known of the call that wrote it."""
+
     label: str
     previous: tuple[str, ...] = ()
     """Every earlier label of the chain, oldest first, whether or not the model was shown it."""
     tools: tuple[str, ...] = ()
     prompt: str | None = None
-    """The text of the prompt as sent. None, like `step`, for results that were stored without their cases."""
+    """The text of the prompt as sent. Like `step`, it is None where only the label is known."""
     step: "Step | None" = None
     instruction: str | None = None
     examples: tuple[tuple[str, str], ...] = ()
@@ -41,20 +45,22 @@ class LabelContext:
     parse_error: str | None = None
     """Why the variant's `parse` could not read the reply, which then stands as the label."""
     ask: Ask = no_model
+    scene: "Scene | None" = field(default=None, init=False, repr=False, compare=False)
+    """The built-in checks keep their reading of the prompt here. They get it through `scene_of`."""
     _words: list[str] | None = field(default=None, init=False, repr=False)
 
     @property
     def words(self) -> list[str]:
         if self._words is None:
-            from .text import words_of
-
             self._words = words_of(self.label)
         return self._words
 
 
 Aspect = Literal["form", "meaning"]
 Need = Literal["step", "reply", "model"]
-"""The step and its prompt, how the reply ended, and a model to ask. LibreChat's results hold none of these."""
+"""Besides the label, a check may need the step and its prompt, how the reply ended, or a model to ask."""
+Leniency = Literal["lenient"]
+"""Some checks take this setting, which leaves out the rules that suit only headers."""
 
 
 class Finding(NamedTuple):
@@ -82,18 +88,18 @@ class Check:
     aspect: Aspect = "form"
     needs: tuple[Need, ...] = ()
     version: int = 1
-    """Raise it when the check flags other labels than before."""
+    """Raise the version when the check flags other labels than before."""
     on_by_default = True
     settings_type: Any = None
     """What the check takes under `checks:`, besides true and false."""
     settings_key: str | None = None
-    """Its key there, if checks share their settings. Default: its name."""
+    """Checks that share their settings name one key under `checks:`. The default is the check's name."""
     at_once: int | None = None
-    """How many labels it may be given at a time, in threads. None for a built-in check that never blocks."""
+    """The check is given this many labels at a time, in threads. It is None if the check never blocks."""
     deadline: float | None = 60
-    """Seconds that such a check may take over one label, not counting its waits for `ask`."""
+    """A check in a thread may take this many seconds over one label, not counting its waits for `ask`."""
     calibration: str | None = None
-    """How well it agrees with people, for reports to show beside the flag."""
+    """Reports show this text beside the flag, to say how well the check agrees with people."""
 
     def __init__(self, settings: Any = None) -> None:
         """`settings` is None unless the corpus gives some."""
@@ -104,14 +110,14 @@ class Check:
         return f"Fail the label if this is true of it: {self.rule}."
 
     def identity(self) -> object:
-        """What decides its flags besides its version and settings, as JSON data. A calibration is tied to it."""
+        """Return whatever else decides the flag besides version and settings, as JSON data, to tie calibrations to."""
         return None
 
     def prepare(self) -> None:
         """Load what is slow to load. It is called before any request is sent, and not by `--dry`."""
 
     def requests(self, context: LabelContext) -> Iterable[tuple[str, Request]]:
-        """For a check that needs a model: what it will ask about a label, so that `--dry` can count it."""
+        """List what the check will ask a model about a label, so that `--dry` can count it."""
         return ()
 
     def __call__(self, context: LabelContext) -> Outcome | Awaitable[Outcome]:
@@ -120,5 +126,5 @@ class Check:
 
 @lru_cache(maxsize=4096)
 def flag_name(flag: str) -> str:
-    """`len` for `len:11`."""
+    """Return the flag without its detail, such as `len` for `len:11`."""
     return flag.partition(":")[0]

@@ -2,51 +2,61 @@
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import regex
 from pydantic import Field, model_validator
 
 from ..corpus.fields import FilledText, Strict
-from ..support.text import shortened
-from .base import Check, Finding, LabelContext, Outcome, finding_of
-from .text import differ_by_negation, folded, tokens_of, whole_words, without_emoji, word_set
-
-if TYPE_CHECKING:
-    from regex import Pattern
+from .base import Check, Finding, LabelContext, Leniency, Outcome, finding_of
+from .text import differ_by_negation, folded, tokens_of, whole_words, without_emoji, words_of
 
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}…]", regex.V1)
 _QUOTE = regex.compile(r"[\p{Quotation_Mark}`]", regex.V1)
+_QUOTED_WHOLE = regex.compile(r"([\p{Quotation_Mark}`])[^\p{Quotation_Mark}`]*(?:\w['’]\w[^\p{Quotation_Mark}`]*)*(?1)")
+_CHARACTER = regex.compile(r"\X")
+_GLOB = re.compile(r"(?:\*\*/)?\*\.\w+|\w[/_.-]\*\*?(?![\w*])")
+_STARRED = re.compile(r"(?<![\w*/])(\*\*?)(?![\s*./]|args)[^*]{1,300}(?<![\s/])\1|^\* ")
+_MARKDOWN_SIGN = re.compile(r"[*_~`#\]]")
 _LINK = re.compile(r"\[[^\[\]]*\]\(")
 _EMPHASIS = re.compile(r"(?<!\w)(__?|~~)[^\s_].{0,300}?(?<![\s_])\1(?!\w)")
 _COUNT_ECHO = re.compile(r"\b\d+\s+(?:tool|command|call)s?\b", re.IGNORECASE)
 _DEFAULT_OPENERS = ("ran", "used", "executed", "called", "invoked", "performed")
 
 
-class WordRange(Strict):
+class LengthLimits(Strict):
     min: int = Field(4, ge=0)
     max: int = Field(9, ge=1)
+    max_chars: int | None = Field(None, ge=1, description="The most characters, spaces included.")
+    separators: str = Field("", description="Characters that part words, besides white space.")
 
     @model_validator(mode="after")
-    def _is_ordered(self) -> "WordRange":
+    def _is_ordered(self) -> "LengthLimits":
         if self.min > self.max:
             raise ValueError(f"min ({self.min}) is above max ({self.max})")
         return self
 
 
 class Length(Check):
-    name, settings_type = "len", WordRange
+    name, settings_type = "len", LengthLimits
 
-    def __init__(self, settings: WordRange | None = None) -> None:
-        allowed = settings or WordRange.model_construct()
-        self._fewest, self._most = allowed.min, allowed.max
-        self.rule = f"fewer than {self._fewest} or more than {self._most} words"
+    def __init__(self, settings: LengthLimits | None = None) -> None:
+        self._limits = limits = settings or LengthLimits.model_construct()
+        self._as_spaces = dict.fromkeys(map(ord, limits.separators), " ")
+        self.rule = f"fewer than {limits.min} or more than {limits.max} words"
+        if limits.max_chars:
+            self.rule += f", or more than {limits.max_chars} characters"
 
     def __call__(self, context: LabelContext) -> Outcome:
-        if self._fewest <= (words := len(context.words)) <= self._most:
-            return None
-        kind = "short" if words < self._fewest else "long"
-        return finding_of({kind: f"its word count is {words}, outside {self._fewest} to {self._most}"}, str(words))
+        limits, reasons, detail = self._limits, {}, ""
+        words = len(words_of(context.label.translate(self._as_spaces)) if self._as_spaces else context.words)
+        if not limits.min <= words <= limits.max:
+            kind, detail = "short" if words < limits.min else "long", str(words)
+            reasons[kind] = f"its word count is {words}, outside {limits.min} to {limits.max}"
+        if limits.max_chars and (size := len(_CHARACTER.findall(context.label))) > limits.max_chars:
+            reasons["chars"] = f"it has {size} characters, over the limit of {limits.max_chars}"
+            detail = detail or f"{size} chars"
+        return finding_of(reasons, detail)
 
 
 class Punctuation(Check):
@@ -59,25 +69,42 @@ class Punctuation(Check):
 
 class Quote(Check):
     name, rule, version = "quote", "starts or ends with a quote or a backtick", 2
+    settings_type = Leniency
+
+    def __init__(self, settings: Leniency | None = None) -> None:
+        self._lenient = settings is not None
+        if self._lenient:
+            self.rule = "is wrapped in quotes or backticks"
 
     def __call__(self, context: LabelContext) -> Outcome:
         label = without_emoji(context.label)
+        if self._lenient:
+            return bool(_QUOTED_WHOLE.fullmatch(label.rstrip(".")))
         ends = label[:1] + label[-1:]
         return not ends.isalnum() and bool(_QUOTE.search(ends))
 
 
 class Markdown(Check):
-    name, rule, version = "md", "holds Markdown", 2
+    name, rule, version = "md", "holds Markdown", 3
+    settings_type = Leniency
+
+    def __init__(self, settings: Leniency | None = None) -> None:
+        self._lenient = settings is not None
+        if self._lenient:
+            self.rule = "holds Markdown other than inline code"
 
     def __call__(self, context: LabelContext) -> Outcome:
-        label = context.label
-        # A name that the prompt shows, such as __init__, is no emphasis.
-        emphases = _EMPHASIS.finditer(label) if "_" in label or "~" in label else ()
+        label, prompt = context.label, context.prompt or ""
+        if not _MARKDOWN_SIGN.search(label):
+            return None
+        # A name or a pattern that the prompt shows, such as __init__ or *.log, is no emphasis.
+        unshown = _GLOB.sub(lambda glob: "" if glob[0] in prompt else glob[0], label)
+        starred = _STARRED.search(label) if self._lenient else "*" in unshown
         found = {
-            "emphasis": "*" in label or any(it[0] not in (context.prompt or "") for it in emphases),
-            "code": "`" in label,
-            "heading": label.startswith("#"),
-            "link": "](" in label and _LINK.search(label),
+            "emphasis": starred or any(it[0] not in prompt for it in _EMPHASIS.finditer(label)),
+            "code": ("```" if self._lenient else "`") in label,
+            "heading": label.startswith("#") and not (self._lenient and label[1:2].isdigit()),
+            "link": _LINK.search(label),
         }
         kinds = tuple(kind for kind, is_there in found.items() if is_there)
         return Finding(self.rule, kinds=kinds) if kinds else None
@@ -161,12 +188,12 @@ def _names(tool: str) -> list[str]:
 
 @lru_cache(maxsize=2**14)
 def _clues(tools: tuple[str, ...]) -> list[tuple[str, str]]:
-    """For each tool, a piece that any echo of it holds. Most labels are cleared by that alone."""
+    """Return a piece of each tool's name that any echo of it holds. Most labels are cleared by that alone."""
     return [(tool, max(names[-1].split("_"), key=len)) for tool in tools if (names := _names(tool))]
 
 
 @lru_cache(maxsize=2**12)
-def _tool_pattern(tool: str) -> "Pattern[str]":
+def _tool_pattern(tool: str) -> "regex.Pattern[str]":
     return whole_words("|".join(r"[_\s]+".join(map(re.escape, filter(None, name.split("_")))) for name in _names(tool)))
 
 
@@ -174,7 +201,7 @@ _PAYLOAD = re.compile(r"[\d/.]")
 
 
 class Restate(Check):
-    name = "restate"
+    name, version = "restate", 2
     settings_key, settings_type = "overlap", Annotated[float, Field(ge=0, lt=1)]
 
     def __init__(self, settings: float | None = None) -> None:
@@ -198,7 +225,7 @@ class Template(Restate):
 
 @lru_cache(maxsize=1)  # Both checks ask, one after the other.
 def _closest(label: str, previous: tuple[str, ...], threshold: float) -> tuple[str, Finding | None]:
-    """The flag that the label earns from the earlier one that it overlaps most."""
+    """Return the flag that the label earns from the earlier one that it overlaps most."""
     tokens = tokens_of(label)
     highest, name, finding = threshold, "", None
     for other in previous:
@@ -213,95 +240,3 @@ def _closest(label: str, previous: tuple[str, ...], threshold: float) -> tuple[s
             highest, name = shared / union, "template" if has_news else "restate"
             finding = Finding(f"shares most of its words with the earlier “{other}”", f"{hundredths / 100:.2f}")
     return name, finding
-
-
-_START = r"^(?:[^\w\n]|_)*"
-_NAMES = r"title|label|header|heading|headline|summary|status line|caption|subject line"
-_CUES = (
-    rf"{_NAMES}|status|answer|output|response|reply|result|intent|reasoning|thinking|assistant|user|good|bad|example"
-    r"|note|topic|activity|tool calls|previous headers"
-    r"|título|titre|titel|titolo|tytuł|заголовок|название|标题|標題|タイトル|제목"
-)
-_BEFORE_A_CUE = r"action|activity|chat|conversation|final|new|proposed|session|short|step|suggested|the|thread"
-_KINDS = {
-    "json": [r"""^(?:```\w*\s*)?(?:\{\s*["']?\w+["']?\s*:|\[\s*["{])"""],
-    "tag": [r"</[a-z][\w:-]*>|<\w+ ?/>|<\|\w+\|>|\[/?inst\]", r"^<[a-z][\w:-]*>(?!.* (?:tag|element))"],
-    "cue": [
-        rf"{_START}(?:(?:{_BEFORE_A_CUE}) )?(?:{_CUES})"
-        r"(?: in this run)?(?: \([^()\n]*\))?[*_\"]*(?: ?[:：=]|\])"
-    ],
-    "preamble": [
-        rf"{_START}(?:sure|certainly|of course|okay|ok|alright|absolutely|got it|understood)[,.!:]",
-        rf"{_START}here(?:'s| is| are)\b[^\n:]{{0,60}}(?::|\b(?:{_NAMES}))",
-        rf"{_START}(?:a|the|my|this) (?:[\w-]+ ){{0,2}}(?:{_NAMES})(?: for [\w ]{{1,30}}?)? (?:is:|\w+(?:ld|ht) be)",
-        rf"{_START}based on (?:the|this|your) [\w ]{{1,30}}[,:]",
-    ],
-    "call": [r"\b\w+\(\{\""],
-    "list": [r"\A(?:[-•]|\d\d?[.)]) \S+"],
-    "remark": [r"\(\d+ words\)"],
-    "apology": [
-        rf"{_START}(?:sorry(?:[,.!]| about| for| but)|apologies\b|unfortunately,)",
-        r"\b(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|my apologies)\b",
-    ],
-    "refusal": [
-        r"\b(?:i (?:cannot|can't|can not|won't|will not|(?:do not|don't) (?:have|see))|as an ai)\b",
-        r"\b(?:i'm|i am) (?:unable|not able)\b",
-        rf"\b(?:unable to|cannot|can't) (?:generate|create|write|provide) an? (?:{_NAMES})\b",
-        r"\b(?:no \w+(?: \w+)?|nothing) to summari[sz]e",
-    ],
-    "talk": [
-        rf"{_START}(?:hello|hi|hey)(?: there)?[,.!]",
-        r"\b(?:let me know|would you like|do you (?:want|need)|want me to|shall i|feel free to)\b",
-        r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:happy to|glad to|i can) (?:help|assist))\b",
-        r"\b(?:please|could you|can you) (?:provide|share|clarify|specify)\b",
-        r"\b(?:(?:great|good) question|you're welcome|hope (?:this|that) helps|thanks? (?:you )?for (?:your|asking))\b",
-    ],
-}
-_FAULTS = {
-    "json": "is wrapped in JSON",
-    "tag": "holds a tag",
-    "cue": "has a cue",
-    "preamble": "has a preamble",
-    "call": "copies a tool call",
-    "list": "is a list item",
-    "remark": "remarks on itself",
-    "apology": "apologises",
-    "refusal": "refuses",
-    "talk": "talks to the user",
-}
-# Every match holds one of these marks or words, and most labels are cleared by that alone.
-_MARKS = re.compile(r"[:：=<\[(),.!?]|^[-•]")
-_CLUES = word_set("""
-    ai apologies assist be can't cannot free help helps here here's i i'm me please question sorry summarise summarize
-    thank thanks unable you you're
-""")
-_ASKS_FOR_EMOJI = re.compile(r"(?:^|[.\n])(?:(?!\b(?:no|not|never|without|avoid|\w+n't)\b)[^.\n])*emoji", re.IGNORECASE)
-
-
-class Meta(Check):
-    name, rule, aspect = "meta", "is not just a label", "meaning"
-
-    def __call__(self, context: LabelContext) -> Outcome:
-        label, reasons = context.label.replace("’", "'"), {}
-        if _MARKS.search(label) or not _CLUES.isdisjoint(label.lower().split()):
-            for kind, pattern in _patterns().items():
-                if (found := pattern.search(label)) and not _is_quoted(kind, found[0], context):
-                    reasons[kind] = f"{_FAULTS[kind]}: “{shortened(found[0].strip(), 60)}”"
-        if without_emoji(label) != label and not _wants_emoji(context.instruction or ""):
-            reasons["emoji"] = "holds an emoji"
-        return finding_of(reasons)
-
-
-def _is_quoted(kind: str, words: str, context: LabelContext) -> bool:
-    """A title may well take "I can't" or a tag from the text that it is about."""
-    return kind in ("tag", "refusal") and words in (context.prompt or "")
-
-
-@lru_cache(maxsize=1)
-def _patterns() -> dict[str, re.Pattern[str]]:
-    return {kind: re.compile("|".join(ways), re.IGNORECASE | re.MULTILINE) for kind, ways in _KINDS.items()}
-
-
-@lru_cache(maxsize=256)
-def _wants_emoji(instruction: str) -> bool:
-    return _ASKS_FOR_EMOJI.search(instruction) is not None

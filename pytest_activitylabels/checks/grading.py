@@ -9,26 +9,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ..corpus.cases import Case, Step
 from ..corpus.prompt import example_turns_in, prompt_text
 from ..corpus.variants import Variant
 from ..models.protocol import Request, RequestFailed
-from ..records.record import Answer, Record, request_hash
+from ..records.record import Answer, Record, history_of, request_hash
 from ..records.run import Run
 from ..support.runtime import Workers, result_or_error
 from ..support.secrets import redact
 from .base import Ask, Check, Finding, LabelContext, Usable, flag_name
-
-if TYPE_CHECKING:
-    from ..records.run import Run
+from .scene import Scene, scene_of
 
 Label = tuple[Record, LabelContext]
 
 
 def labels_of(chain: Sequence[Record], variant: Variant | None, case: Case | None, ask: Ask) -> Iterator[Label]:
-    """`variant` and `case` are None for results stored without a manifest."""
+    """Yield each label of a chain with its context. `variant` and `case` are None where they are unknown."""
     previous: tuple[str, ...] = ()
     instruction, declared = (variant.instruction, variant.example_turns) if variant else (None, ())
     for record in chain:
@@ -41,12 +39,11 @@ def labels_of(chain: Sequence[Record], variant: Variant | None, case: Case | Non
                 record,
                 LabelContext(label, previous, _tools(record, step), prompt, step, instruction, examples, *reply, ask),
             )
-            if record.enters_history:
-                previous += (label,)
+            previous += tuple(history_of([record]))
 
 
-def labels_in(run: "Run", ask: Ask) -> Iterator[Label]:
-    """Each with the prompt that was sent. The gate's draws are among them, each with its own variant."""
+def labels_in(run: Run, ask: Ask) -> Iterator[Label]:
+    """Yield every label of a run with its context, the gate's draws included."""
     for chain, variant in run.gradable_chains():
         yield from labels_of(chain, variant, run.cases.get(chain[0].case_id), ask)
 
@@ -59,13 +56,13 @@ def _tools(record: Record, step: Step | None) -> tuple[str, ...]:
 
 
 Outcomes = dict[int, object]
-"""By the label's position."""
+"""A slow check's outcomes are collected by the position of their label."""
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class OnTheLoop:
-    """For a built-in check that waits for nothing but `ask`, which has limits and deadlines of its own."""
+    """This runs a built-in check that waits for nothing but `ask`, which has limits and deadlines of its own."""
 
     def __init__(self, check: Check) -> None:
         self.check = check
@@ -81,8 +78,8 @@ class OnTheLoop:
 
 
 @dataclass(slots=True, eq=False)
-class _Call:
-    """The clock of one call, which stands still while the check waits for a model."""
+class _Attempt:
+    """An attempt is one check's work on one label. Its clock stands still while the check waits for a model."""
 
     context: LabelContext
     loop: asyncio.AbstractEventLoop
@@ -96,7 +93,7 @@ class _Call:
         return self._used + (0 if self._asking else time.monotonic() - self._since)
 
     async def ask(self, *question: Any, **named: Any) -> str:
-        """From the check's thread to the run's loop, which alone touches the clock."""
+        """Pass a question from the check's thread to the run's loop, which alone touches the clock."""
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._ask(*question, **named), self.loop))
 
     async def _ask(self, *question: Any, **named: Any) -> str:
@@ -110,12 +107,15 @@ class _Call:
 
 
 class InThreads:
-    """A call past its deadline is an error, and keeps its thread. When all threads are held so, no label waits."""
+    """This runs a check that may block.
+
+    An attempt past its deadline is an error, but keeps its thread. Once all threads are held so, the rest fail at once.
+    """
 
     def __init__(self, check: Check, at_once: int) -> None:
         self.check, self._at_once = check, at_once
         self._workers = Workers(at_once)
-        self._running: set[_Call] = set()
+        self._running: set[_Attempt] = set()
 
     async def run(self, contexts: Sequence[LabelContext], outcomes: Outcomes) -> None:
         loop, done, abandoned = asyncio.get_running_loop(), asyncio.Event(), threading.Event()
@@ -129,7 +129,7 @@ class InThreads:
 
         def work(position: int) -> None:
             if not abandoned.is_set():
-                call = _Call(contexts[position], loop, partial(settle, position))
+                call = _Attempt(contexts[position], loop, partial(settle, position))
                 self._running.add(call)
                 outcome = result_or_error(self.check, replace(call.context, ask=call.ask))
                 self._running.remove(call)
@@ -146,21 +146,23 @@ class InThreads:
             outcomes.setdefault(position, RequestFailed("it still hangs on other labels"))
 
     def _give_up_on_late_calls(self) -> int:
-        """How many there are."""
+        """Fail each attempt that is past its deadline, and return how many there are."""
         late = [(call, lateness) for call in self._running.copy() if (lateness := self._lateness(call))]
         for call, lateness in late:
             call.give_up(lateness)
         return len(late)
 
-    def _lateness(self, call: _Call) -> RequestFailed | None:
+    def _lateness(self, call: _Attempt) -> RequestFailed | None:
         deadline = self.check.deadline
         return RequestFailed(f"it took over {deadline:g} s") if deadline and call.seconds > deadline else None
 
 
 class AnswerBook:
+    """The book holds what models have told checks, so that no question is paid for twice."""
+
     def __init__(self, known: Iterable[Answer]) -> None:
         self.used: dict[str, Answer] = {}
-        """Those that a check has asked for, which are the ones to store."""
+        """A check has asked for these answers, so they are the ones to store."""
         self._known = {answer.request_hash: answer for answer in known}
 
     def find(self, asked: str, usable: Usable | None = None) -> str | None:
@@ -169,13 +171,13 @@ class AnswerBook:
         return self.used[asked].text if asked in self.used else None
 
     async def ask(self, model: str, request: Request, usable: Usable | None = None) -> str:
-        """Without spending anything, so an answer of no use is not bought again."""
+        """Answer from the book alone. Nothing is spent, so an answer of no use is not bought again."""
         if (text := self.find(request_hash(model, request))) is None:
             raise RequestFailed(f"none from {model} is stored; `activitylabels rescore --ask` asks for it")
         return text
 
 
-# Enough to keep a judge's limiter full, without a task for every label of a large run.
+# This is enough to keep a judge's limiter full, without a task for every label of a large run.
 _LABELS_IN_A_BATCH = 256
 _BATCHES_AT_ONCE = 4
 
@@ -185,6 +187,7 @@ _CUT_SHORT = RequestFailed("the run stopped first")
 class Grader:
     def __init__(self, checks: Mapping[str, Check]) -> None:
         self.checks = checks
+        self._scenes: dict[str, Scene] = {}
         self._instant: list[Check] = []
         self._slow: list[InThreads | OnTheLoop] = []
         for check in checks.values():
@@ -212,15 +215,7 @@ class Grader:
     async def grade_labels(self, labels: Sequence[Label]) -> None:
         """Set each record's flags."""
         for record, context in labels:
-            record.flags, record.kinds, record.reasons, record.check_error = [], (), None, None
-            words = context.words
-            record.word_count, record.first_word = len(words), words[0] if words else ""
-            for check in self._instant:
-                try:
-                    if outcome := check(context):
-                        _note(record, check, outcome)
-                except Exception as error:
-                    _note(record, check, error)
+            self._apply(self._instant, record, context)
         if not self._slow:
             return
         contexts = [context for _, context in labels]
@@ -231,6 +226,22 @@ class Grader:
             for runner, outcomes in found.items():
                 for position, (record, _) in enumerate(labels):
                     _note(record, runner.check, outcomes.get(position, _CUT_SHORT))
+
+    def grade_now(self, record: Record, context: LabelContext) -> None:
+        """Set one record's flags in this thread, with no event loop. No check may need a model."""
+        self._apply(self.checks.values(), record, context)
+
+    def _apply(self, checks: Iterable[Check], record: Record, context: LabelContext) -> None:
+        record.flags, record.kinds, record.reasons, record.check_error = [], (), None, None
+        words = context.words
+        record.word_count, record.first_word = len(words), words[0] if words else ""
+        scene_of(context, self._scenes)
+        for check in checks:
+            try:
+                if outcome := check(context):
+                    _note(record, check, outcome)
+            except Exception as error:
+                _note(record, check, error)
 
 
 def _note(record: Record, check: Check, outcome: object) -> None:

@@ -1,9 +1,8 @@
-"""These flags are about what a label says."""
+"""These flags ask whether a label is about its own step, says what was expected, and keeps secrets."""
 
 import re
 from functools import lru_cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import regex
 
@@ -12,25 +11,10 @@ from ..support.secrets import secrets_in
 from ..support.text import shortened
 from .base import Check, Finding, LabelContext, Outcome, finding_of
 from .language import is_translated
-from .scene import Scene, SceneCheck, scene_of
-from .text import (
-    ASKING,
-    FINDING,
-    LOOKING,
-    UNSPACED,
-    folded,
-    generic_words_of,
-    is_past,
-    plain_words,
-    tells_of_trouble,
-    topics_of,
-    whole_words,
-    word_set,
-)
+from .outcome import tells_of_trouble
+from .scene import Scene, SceneCheck, rules_of, scene_of
+from .text import folded, generic_words_of, topics_of, whole_words, word_set
 from .ungrounded import Ungrounded
-
-if TYPE_CHECKING:
-    from regex import Pattern
 
 _FIGURE = re.compile(r"\d(?<![\w.]\d)")
 _NUMBERS = word_set("two three four five six seven eight nine ten eleven twelve")
@@ -40,9 +24,9 @@ _FEW = 16
 
 
 class OffTopic(SceneCheck):
-    name, rule = "off-topic", "says nothing particular to its step"
+    name, rule, version = "off-topic", "says nothing particular to its step", 2
 
-    def reason(self, context: LabelContext, scene: Scene) -> str | None:
+    def examine(self, context: LabelContext, scene: Scene) -> Outcome:
         label = context.label
         if not scene.topics:
             return None
@@ -55,7 +39,7 @@ class OffTopic(SceneCheck):
         shared = generic & scene.generic_words
         if not topics:
             fits = not generic or (len(shared) > 1 and len(generic - shared) < 2)
-            return None if fits else "is generic, and would suit any step"
+            return None if fits else Finding("is generic, and would suit any step")
         if len(scene.topics) <= _TOO_FEW_TO_TELL:
             return None
         if len(scene.topics) <= _FEW and (len(shared) > 1 or _is_akin(topics, scene)):
@@ -63,136 +47,21 @@ class OffTopic(SceneCheck):
         # A failure can be told in many words, and a translation shares none.
         if (scene.failures and tells_of_trouble(label)) or is_translated(label, scene):
             return None
-        return "shares no word of substance with its step"
+        return Finding("shares no word of substance with its step")
 
 
 def _is_akin(topics: frozenset[str], scene: Scene) -> bool:
-    """As SSL is to openssl, dental to dentist, and Monday to Mon."""
+    """A topic is akin to the step as SSL is to openssl, dental to dentist, and Monday to Mon."""
     return any(len(topic) > 2 and (topic[:4] in scene.lowered or topic[:3] in scene.topics) for topic in topics)
-
-
-_SUCCESS = word_set("""
-    clean cleanly complete completed correctly green healthy pass passed passes passing succeeded succeeds success
-    successful successfully worked working works
-""")
-_EVERY = word_set("all both each every everywhere")
-_MENDED = word_set("corrected fixed patched repaired resolved solved")
-_DONE = _MENDED | word_set("""
-    added applied built created deployed done finished installed issued merged published pushed saved sent updated
-    uploaded
-""")
-_CLAUSE_END = re.compile(r"[,;:(—–]| - |\b(?:but|and|yet|though|still)\b")
-
-
-class FalseSuccess(SceneCheck):
-    name, rule = "false-success", "reads as success though the calls failed"
-
-    def reason(self, context: LabelContext, scene: Scene) -> str | None:
-        if not (failures := scene.failures) or not (words := plain_words(context.label)):
-            return None
-        label, last = context.label, max(failures)
-        says_so = words[0] in _MENDED or not _SUCCESS.isdisjoint(words)
-        if says_so and last == len(scene.calls) - 1:
-            claimed = True
-        else:
-            # A label may truly speak of the calls that worked, so long as it does not speak for all.
-            covers_it = len(failures) == len({call.made for call in scene.calls}) or not _EVERY.isdisjoint(words)
-            claimed = covers_it and (says_so or _says_it_was_done(label, scene))
-        if not claimed or _admits_trouble(label, scene):
-            return None
-        return f"reads as success, but a call gave “{shortened(failures[last], 80)}”"
-
-
-def _says_it_was_done(label: str, scene: Scene) -> bool:
-    """As "Sent the refund" and "Refund sent" do, and "Found the refund window closed" does not."""
-    opener, *rest = plain_words(label)
-    requests, failures = " ".join(scene.requests), " ".join(scene.failures.values())
-    # Fetching a log that tells of a failure is no failure.
-    if "ERROR:" not in failures and not {"log", "logs"}.isdisjoint(rest):
-        return False
-    tried = topics_of(" ".join([requests, *(call.made for call in scene.calls)]))
-    if opener in LOOKING or opener in FINDING:
-        if opener not in ("confirmed", "verified") or not ASKING.isdisjoint(plain_words(requests)):
-            return False
-    elif is_past(opener):
-        tells_the_cause = len((topics_of(label) & topics_of(failures)) - tried) > 1
-        return not tells_the_cause
-    return any(word in _DONE or (is_past(word) and word not in LOOKING and topics_of(word) & tried) for word in rest)
-
-
-def _admits_trouble(label: str, scene: Scene) -> bool:
-    """The trouble that was to be mended does not count: "Fixed the failing test", "Added the missing index"."""
-    opener = plain_words(label)[0]
-    if opener not in _DONE:
-        return tells_of_trouble(label)
-    clause = _CLAUSE_END.split(label, 1)[0]
-    expected = plain_words(clause if opener in _MENDED else " ".join(scene.requests))
-    news = [word for word in clause.lower().split() if word not in expected or word in ("no", "not", "nothing", "only")]
-    return tells_of_trouble(" ".join(news) + " " + label[len(clause) :])
-
-
-_WORD = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+", regex.V1)
-_PERSONAL = word_set("i i'll i'm i've let let's me my need now please we you")
-_PLANNING = _PERSONAL | word_set(
-    "check examine find get inspect investigate look review run search see test try verify"
-)
-_MOST = 0.7
-_FEWEST_PAIRS = 3
-
-
-class IntentEcho(SceneCheck):
-    name, rule = "intent-echo", "repeats the intent or the user's message, and gives no outcome"
-
-    def reason(self, context: LabelContext, scene: Scene) -> str | None:
-        label, topics = context.label, topics_of(context.label)
-        for request, theirs in scene.request_topics:
-            is_close = len(topics - theirs) <= 1 and (topics & theirs or not theirs)
-            if is_close and (_is_empty_header(label, request, scene) if scene.calls else _is_sentence(label, request)):
-                return f"only repeats “{shortened(request, 80)}”"
-        return None
-
-
-def _is_sentence(title: str, message: str) -> bool:
-    """A title is meant to be made of the user's words, but not to be the message, or to speak as the user."""
-    is_question = not ASKING.isdisjoint(plain_words(title)[:1])
-    return _quotes(title, message, _MOST if is_question else 1)
-
-
-def _is_empty_header(label: str, request: str, scene: Scene) -> bool:
-    added = set(plain_words(label)).difference(plain_words(request), LOOKING)
-    if any(is_past(word) or word in FINDING for word in added) or tells_of_trouble(" ".join(added)):
-        return False
-    return _quotes(label, request, _MOST) or _rewords(label, request, scene)
-
-
-def _quotes(label: str, request: str, share: float) -> bool:
-    """Word for word: this share of the request, or any part that still speaks in its voice."""
-    ours, theirs = _pairs(label), _pairs(request)
-    if (shared := len(ours & theirs)) < max(_FEWEST_PAIRS, _MOST * len(ours)):
-        return False
-    return shared >= share * len(theirs) or not _PERSONAL.isdisjoint(plain_words(label))
-
-
-def _rewords(label: str, request: str, scene: Scene) -> bool:
-    """It has the request's topics, and none that only the calls show."""
-    topics, theirs, opener = topics_of(label), topics_of(request), "".join(plain_words(label)[:1])
-    if not opener or not topics & theirs:
-        return False
-    if opener in LOOKING or opener in _PLANNING or opener.endswith("ing"):
-        return 2 * len(topics & theirs) >= len(theirs) and scene.topics.isdisjoint(topics - theirs - topics_of(opener))
-    # The words of a question, stated as a fact, are its answer.
-    return topics == theirs and "?" not in request and ASKING.isdisjoint(plain_words(request))
-
-
-@lru_cache(maxsize=1024)
-def _pairs(text: str) -> frozenset[tuple[str, str]]:
-    return frozenset(pairwise(_WORD.findall(folded(text))))
 
 
 _BETWEEN_PASSAGES = re.compile(
     r"""(["“„«「`：]|(?<!\w)['‘]|: |<\w+>| [-=]?[>→] |\n *(?:[-*•]|\d+\.) )"""  # An example may follow these.
     r"""|[”»」。\n]|[.:;!?](?= |$)|['’](?!\w)|</\w+>""",
     re.MULTILINE,
+)
+_EXAMPLES_SECTION = re.compile(
+    r"^[#*< ]*(?:\w+[ _])?examples?\b.{0,20}\n+((?:[^\n#].*\n?)+)", re.IGNORECASE | re.MULTILINE
 )
 # A label may share a phrase with the prose of an instruction, which speaks of the same field.
 _FEWEST_FROM_AN_EXAMPLE, _FEWEST_FROM_PROSE = 2, 3
@@ -205,24 +74,29 @@ class _Passage(NamedTuple):
 
 
 class ExampleEcho(SceneCheck):
-    name, rule = "example-echo", "copies an example that the model was given"
+    name, rule, version = "example-echo", "copies an example that the model was given", 2
 
-    def reason(self, context: LabelContext, scene: Scene) -> str | None:
+    def examine(self, context: LabelContext, scene: Scene) -> Outcome:
         topics = topics_of(context.label)
         # What the step shows too is not borrowed: an example may happen to fit it.
         if len(unshown := topics - scene.topics) < _FEWEST_FROM_AN_EXAMPLE:
             return None
-        for text, theirs, fewest in _passages(context.examples, context.instruction or "", *scene.examples):
+        for text, theirs, fewest in _passages(context.examples, rules_of(context)):
             if len(unshown & theirs) >= fewest and 2 * len(topics & theirs) >= max(len(theirs), len(topics)):
-                return f"copies “{shortened(text, 80)}”"
+                return Finding(f"copies “{shortened(text, 80)}”")
         return None
 
 
 @lru_cache(maxsize=1024)
-def _passages(turns: tuple[tuple[str, str], ...], *texts: str) -> list[_Passage]:
-    """The label of each example turn, and each quotation, line and sentence of the texts and of replies in JSON."""
+def _passages(turns: tuple[tuple[str, str], ...], rules: str) -> list[_Passage]:
+    """Return the label of each example turn, and each quotation, line and sentence of the rules and of JSON replies."""
     found = [(label, _FEWEST_FROM_AN_EXAMPLE) for _, label in turns]
-    for text in (*texts, *(label for _, label in turns if "{" in label)):
+    for section in _EXAMPLES_SECTION.findall(rules):
+        lines = section.partition("\n</example")[0].splitlines()
+        found += [
+            (line.strip("-*•, "), _FEWEST_FROM_AN_EXAMPLE) for line in lines if not _BETWEEN_PASSAGES.search(line)
+        ]
+    for text in (rules, *(label for _, label in turns if "{" in label)):
         parts = [None, *_BETWEEN_PASSAGES.split(text)]
         for lead_in, passage in zip(parts[::2], parts[1::2], strict=True):
             found.append((str(passage).strip("-*•, "), _FEWEST_FROM_AN_EXAMPLE if lead_in else _FEWEST_FROM_PROSE))
@@ -268,7 +142,7 @@ def _clue(phrase: str) -> str:
 
 
 @lru_cache(maxsize=2**14)
-def _pattern(phrase: str) -> "Pattern[str]":
+def _pattern(phrase: str) -> "regex.Pattern[str]":
     words = (
         re.escape(word[:-1]) + r"\w*" if word.endswith("*") and len(word) > 1 else re.escape(word)
         for word in folded(phrase).split()

@@ -14,7 +14,7 @@ from ..corpus.variants import VariantsFile
 from ..models.protocol import Request
 from ..support.documents import Location, explain, raise_problems
 from ..support.errors import InputError, did_you_mean
-from . import form, language, meaning, redundant, ungrounded
+from . import form, language, meaning, meta, outcome, redundant, ungrounded
 from .base import Aspect, Check, LabelContext
 from .judge import judge_check
 
@@ -40,10 +40,10 @@ BUILT_IN_CHECKS: tuple[type[Check], ...] = (
     ungrounded.Ungrounded,
     meaning.Expect,
     meaning.OffTopic,
-    meaning.FalseSuccess,
+    outcome.FalseSuccess,
     meaning.ExampleEcho,
-    meaning.IntentEcho,
-    form.Meta,
+    outcome.IntentEcho,
+    meta.Meta,
     language.WrongLanguage,
     meaning.Leak,
 )

@@ -1,4 +1,4 @@
-"""What a prompt shows of its step, whichever way it was built: the request, the calls and their topics."""
+"""A scene is what a prompt shows of its step, however the prompt was built: its rules, its request and its calls."""
 
 import json
 import re
@@ -9,125 +9,195 @@ from ..corpus.cases import Step
 from ..corpus.prompt import HISTORY_HEADING
 from ..support.failures import failure_in
 from ..support.secrets import Secret, secrets_in, strings_in
-from .base import Check, Finding, LabelContext, Outcome
+from .base import Check, LabelContext, Outcome
+from .rules import Parts, split_by_values, split_by_wording
 from .text import generic_words_of, topics_of, word_set
 
-# The standard prompt's headings, and the names of arguments that all kinds of tool have.
+
+class ShownCall(NamedTuple):
+    tool: str
+    """The tool's name is empty where the prompt's layout is unknown, and `result` is then the whole prompt."""
+    input: str
+    result: str
+
+    @property
+    def made(self) -> str:
+        return f"{self.tool}({self.input})"
+
+
+_CALL = re.compile(r"^- ([\w.:/-]+)\(((?:(?!\n- [\w.:/-]+\().)*?)\) →(?: |$)", re.MULTILINE | re.DOTALL)
+MORE_CALLS = re.compile(r"^- …and (\d{1,9}) more tool calls?", re.MULTILINE)
+
+
+def calls_in(prompt: str) -> list[ShownCall]:
+    """Read the calls that a prompt lists in the standard layout."""
+    _, *parts = _CALL.split(MORE_CALLS.sub("", prompt))
+    if parts:
+        result, gap, cue = parts[-1].rpartition("\n\n")
+        parts[-1] = result if gap and cue.rstrip().endswith(":") else parts[-1]
+    return list(map(ShownCall, parts[::3], parts[1::3], map(str.strip, parts[2::3])))
+
+
+def calls_of(step: Step) -> list[ShownCall]:
+    """Write out a step's own calls in full."""
+    return [
+        ShownCall(
+            it.tool, _as_text(it.input), _as_text(it.output) if it.error is None else f"ERROR: {_as_text(it.error)}"
+        )
+        for it in step.calls
+    ]
+
+
+def _as_text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+_STANDARD_HEADING = r"(?:Intent \(assistant's last message\)|Tool calls|Reasoning excerpts):"
+_STANDARD_PROMPT = re.compile(rf"{_STANDARD_HEADING}.*\n\n\w+:", re.DOTALL)
+# These are the standard prompt's headings, and the names of arguments that all kinds of tool have.
 _FRAMING = re.compile(
-    r"^(?:Intent \(assistant's last message\)|Tool calls|Reasoning excerpts):"
-    r'|"(?:(?:file_?)?path|cmd|command|code|query|url|args|input)":',
-    re.MULTILINE,
+    rf'^{_STANDARD_HEADING}|"(?:(?:file_?)?path|cmd|command|code|query|url|args|input)":', re.MULTILINE
 )
-_CALL = re.compile(r"^- ([\w.:/-]+\(.*?\)) → ", re.MULTILINE)
 _HEADING = re.compile(r"^[^\w\n]*([a-z]+)[^\n:>]{0,30}[:>]", re.IGNORECASE | re.MULTILINE)
 _OF_A_CALL = word_set("call calls observation tool tools")
-# A chat has these too, where someone pastes a program or explains one.
+# A chat has these headings too, where someone pastes a program or explains one.
 _OF_A_PROGRAM = word_set("action command exit output result stderr stdout")
 _REQUEST = re.compile(
     r"^[^\w\n]*(?:intent|goal|task|user|human|customer|question|message|[\w ]{0,20} said)\b[^\n:>]{0,30}[:>]\s*(.+)",
     re.IGNORECASE | re.MULTILINE,
 )
-_EXAMPLES = re.compile(
-    r"(?:^|(?<=\. ))[#* ]*(?:(?:for |good |bad |some )?examples?\b[^\n:]{0,20}|good|bad):.*(?:\n+ *[-*•\d\"“].*)*",
-    re.IGNORECASE | re.MULTILINE,
-)
-_MOST_SCENES = 4096
-
-
-class ShownCall(NamedTuple):
-    made: str
-    """The tool and its arguments."""
-    result: str
 
 
 class Scene:
-    """Read once for all the labels of a step, and only as far as a check needs."""
+    """Each part of a scene is read on first use, since most labels are cleared before every part is needed."""
 
     def __init__(self, prompt: str, step: Step) -> None:
-        self._prompt, self._step = prompt, step
+        self.prompt, self.step = prompt, step
 
-    @cached_property
-    def examples(self) -> list[str]:
-        """The passages of a prompt that carries its own instruction, where it gives examples."""
-        outputs = (_as_text(call.output) for call in self._step.calls)
-        data = "\n".join([*self._values, *outputs, *_REQUEST.findall(self._head)])
-        return [passage for passage in _EXAMPLES.findall(self._head) if passage.partition("\n")[0] not in data]
+    @property
+    def rules(self) -> str:
+        """The rules and examples that stand in the user's message."""
+        return self._parts.rules
 
     @cached_property
     def text(self) -> str:
-        """The prompt, less its history, examples and standard headings."""
-        prompt = _FRAMING.sub("", self._prompt)
-        for passage in self.examples:
-            prompt = prompt.replace(passage, "")
-        return prompt
-
-    @cached_property
-    def topics(self) -> frozenset[str]:
-        # In JSON, a line break would join the word after it.
-        return topics_of(self.text.replace("\\n", " "))
-
-    @cached_property
-    def generic_words(self) -> frozenset[str]:
-        return generic_words_of(self.text)
+        """The material to be labelled, which is the prompt without its rules and its standard headings."""
+        return _FRAMING.sub("", self._parts.material)
 
     @cached_property
     def lowered(self) -> str:
         return self.text.lower()
 
     @cached_property
-    def secrets(self) -> list[Secret]:
-        return secrets_in(self.text)
+    def topics(self) -> frozenset[str]:
+        # In JSON, a line break would join the word after it.
+        topics = topics_of(self.text.replace("\\n", " "))
+        # A builder may word the material so freely that a piece of it is taken for a rule.
+        return topics | (topics_of(self.rules) & topics_of(self._whole_step)) if self.rules else topics
 
     @cached_property
-    def request_topics(self) -> list[tuple[str, frozenset[str]]]:
-        return [(request, topics_of(request)) for request in self.requests]
+    def generic_words(self) -> frozenset[str]:
+        return generic_words_of(self.text)
+
+    @cached_property
+    def secrets(self) -> list[Secret]:
+        return secrets_in(self.prompt)
 
     @cached_property
     def requests(self) -> list[str]:
         """The assistant's intent and the user's messages."""
-        step = self._step
-        found = [step.intent] if step.intent else _REQUEST.findall(self._head)
+        head = _CALL.split(self._parts.material, 1)[0].partition("Reasoning excerpts:")[0]
+        found = [self.step.intent] if self.step.intent else _REQUEST.findall(head)
         if not found and not self.calls:
-            found = self._values or [step.verbatim or self.text]
-        return found + [turn.content for turn in step.turns if turn.role == "user"]
+            found = self._values or [self.text]
+        return found + [turn.content for turn in self.step.turns if turn.role == "user"]
 
     @cached_property
     def calls(self) -> list[ShownCall]:
-        """Text in an unknown layout counts as one call, if it speaks of any."""
-        parts = _CALL.split(self._prompt)[1:]
-        if parts:
-            return list(map(ShownCall, parts[::2], parts[1::2]))
-        if self._step.calls:
-            return [
-                ShownCall(
-                    f"{call.tool}({_as_text(call.input)})",
-                    _as_text(call.output) if call.error is None else f"ERROR: {_as_text(call.error)}",
-                )
-                for call in self._step.calls
-            ]
-        headings = {word.lower() for word in _HEADING.findall(self._prompt)}
-        is_chat = self._step.turns or ("user" in headings and not headings.isdisjoint(("assistant", "ai")))
+        """The calls as the model saw them. Text in an unknown layout counts as one call, if it speaks of any."""
+        if calls := calls_in(self._parts.material if self.step.verbatim else self.prompt) or calls_of(self.step):
+            return calls
+        headings = {word.lower() for word in _HEADING.findall(self._parts.material)}
+        is_chat = self.step.turns or ("user" in headings and not headings.isdisjoint(("assistant", "ai")))
         speaks_of_calls = headings & _OF_A_CALL or (headings & _OF_A_PROGRAM and not is_chat)
-        return [ShownCall("", self.text)] if speaks_of_calls else []
+        return [ShownCall("", "", self.text)] if speaks_of_calls else []
 
     @cached_property
     def failures(self) -> dict[int, str]:
         """The words that show a failure, by the position of each call that failed and was not made again."""
         last = {call.made: position for position, call in enumerate(self.calls)}
-        return {at: words for at in sorted(last.values()) if (words := failure_in(*self.calls[at]))}
+        found = ((at, failure_in(self.calls[at].made, self.calls[at].result)) for at in sorted(last.values()))
+        return {at: words for at, words in found if words}
 
     @cached_property
-    def _head(self) -> str:
-        """What stands before the standard prompt's reasoning and calls."""
-        return _CALL.split(self._prompt, 1)[0].partition("Reasoning excerpts:")[0]
+    def asked_topics(self) -> frozenset[str]:
+        """The topics that were known before any call returned."""
+        return topics_of(" ".join([*self.requests, *(call.made for call in self.calls)]))
+
+    @cached_property
+    def _parts(self) -> Parts:
+        if _STANDARD_PROMPT.fullmatch(self.prompt):
+            return Parts("", self.prompt)
+        if self.step.verbatim:
+            before, captured, after = self.prompt.rpartition(self.step.verbatim)
+            inner = split_by_wording(captured or self.prompt)
+            if self.step.turns or not captured:
+                return Parts(inner.rules, f"{before}{inner.material}")
+            return Parts("\n".join([before, inner.rules, after]).strip(), inner.material)
+        parts = split_by_values(self.prompt, [*self._values, self.step.intent or ""], self._whole_step)
+        # A builder may fetch its material by an id, so that the step holds none of it.
+        return parts if topics_of(parts.material) else split_by_wording(self.prompt)
+
+    @cached_property
+    def _whole_step(self) -> str:
+        fields = self.step.model_dump(include={"intent", "reasoning", "calls", "turns", "vars"})
+        return _as_text(fields).replace("\\n", " ").replace("\\t", " ")
 
     @cached_property
     def _values(self) -> list[str]:
-        return [text for _, text in strings_in(list(self._step.vars.values())) if " " in text or not text.isascii()]
+        return [text for _, text in strings_in(list(self.step.vars.values())) if " " in text or not text.isascii()]
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def own_prompt(context: LabelContext) -> str:
+    """Return the prompt without its example turns and its history, which are no part of the step."""
+    prompt = context.prompt or ""
+    for asked, label in context.examples:
+        prompt = prompt.removeprefix(f"{asked}\n\n{label}\n\n")
+    before, heading, history = prompt.partition(HISTORY_HEADING)
+    if heading:
+        return before + history.partition("\n\n")[2]
+    if context.step and prompt != context.step.verbatim and not _FRAMING.match(prompt):
+        # A template or a builder may have put the earlier labels anywhere.
+        for label in context.previous:
+            prompt = prompt.replace(label, "", 1)
+    return prompt
+
+
+_MOST_SCENES = 4096
+
+
+def scene_of(context: LabelContext, known: dict[str, Scene] | None = None) -> Scene | None:
+    """Return the label's scene, or None if its step is unknown.
+
+    A caller with many labels passes the same `known` each time, so that a step is read once for all of its labels.
+    """
+    if context.scene is None and context.prompt and context.step:
+        prompt, known = own_prompt(context), {} if known is None else known
+        scene = known.get(prompt)
+        if scene is None or (scene.step is not context.step and scene.step != context.step):
+            if len(known) >= _MOST_SCENES:
+                known.clear()
+            scene = known[prompt] = Scene(prompt, context.step)
+        context.scene = scene
+    return context.scene
+
+
+def rules_of(context: LabelContext) -> str:
+    """Return all that the model was told to do, in the system prompt and in the user's message."""
+    scene, instruction = scene_of(context), context.instruction or ""
+    return f"{instruction}\n{scene.rules}" if scene and scene.rules else instruction
 
 
 class SceneCheck(Check):
@@ -137,39 +207,7 @@ class SceneCheck(Check):
 
     def __call__(self, context: LabelContext) -> Outcome:
         scene = scene_of(context)
-        return Finding(reason) if scene and (reason := self.reason(context, scene)) else None
+        return self.examine(context, scene) if scene else None
 
-    def reason(self, context: LabelContext, scene: Scene) -> str | None:
+    def examine(self, context: LabelContext, scene: Scene) -> Outcome:
         raise NotImplementedError
-
-
-_scenes: dict[tuple[int, str], Scene] = {}
-_latest: tuple[LabelContext | None, Scene | None] = None, None
-
-
-def scene_of(context: LabelContext) -> Scene | None:
-    """None for results that were stored without their cases."""
-    global _latest  # Several checks ask about each label, one after the other.
-    asked, scene = _latest
-    if asked is not context:
-        scene = _scene(context.prompt, context.step, context) if context.prompt and context.step else None
-        _latest = context, scene
-    return scene
-
-
-def _scene(prompt: str, step: Step, context: LabelContext) -> Scene:
-    for asked, label in context.examples:
-        prompt = prompt.removeprefix(f"{asked}\n\n{label}\n\n")
-    before, heading, history = prompt.partition(HISTORY_HEADING)
-    if heading:
-        prompt = before + history.partition("\n\n")[2]
-    elif prompt != step.verbatim and not _FRAMING.match(prompt):
-        # A template or a builder may have put them anywhere.
-        for label in context.previous:
-            prompt = prompt.replace(label, "", 1)
-    # A scene keeps its step, so the id cannot pass to another.
-    if (scene := _scenes.get((id(step), prompt))) is None:
-        if len(_scenes) >= _MOST_SCENES:
-            _scenes.clear()
-        scene = _scenes[id(step), prompt] = Scene(prompt, step)
-    return scene

@@ -1,27 +1,141 @@
-"""Finding what in a label can be looked up: its numbers, versions, paths and identifiers."""
+"""A claim is something in a label that can be looked up: a number, a version, a path or an identifier."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..text import word_set
-from .subjects import subjects_after
-from .units import (
-    DIGITS,
-    MONEY,
-    NUMBER_WORDS,
-    TEMPERATURE,
-    TWELVE_HOUR_TIME,
-    UNITS,
-    UNKNOWN_UNIT,
-    Unit,
-    hour_of_day,
-    readings,
+
+Dimension = Literal["time", "size", "count", "percent", "ratio", "money", "temperature", "unknown"]
+
+
+class Unit(NamedTuple):
+    dimension: Dimension
+    factors: tuple[float, ...]
+    """One of the unit is worth one of these in seconds, bytes or ones."""
+
+
+def _sizes(power: int) -> Unit:
+    return Unit("size", (1000.0**power, 1024.0**power))
+
+
+_SPELLINGS = {
+    "ns nanosecond": Unit("time", (1e-9,)),
+    "us μs microsecond": Unit("time", (1e-6,)),
+    "ms msec millisecond": Unit("time", (1e-3,)),
+    "s sec second sekunden segundo seconde": Unit("time", (1,)),
+    "min minute minuten minuto": Unit("time", (60,)),
+    "h hr hour stunden hora heure": Unit("time", (3600,)),
+    "d day tage tagen jour": Unit("time", (86400,)),
+    "week": Unit("time", (7 * 86400,)),
+    "month": Unit("time", (30 * 86400,)),
+    "year": Unit("time", (365 * 86400,)),
+    "byte": _sizes(0),
+    "kb kib ki ko": _sizes(1),
+    "mb mib mi mo": _sizes(2),
+    "gb gib gi g go": _sizes(3),
+    "tb tib ti": _sizes(4),
+    "k thousand": Unit("count", (1e3,)),
+    "million millionen millones mio": Unit("count", (1e6,)),
+    "b bn billion": Unit("count", (1e9,)),
+    # This may be minutes, millions, megabytes, metres or millicores.
+    "m": Unit("unknown", ()),
+    "% percent pct pp point": Unit("percent", (1,)),
+    "x × fold": Unit("ratio", (1,)),
+}
+UNITS = {
+    spelling + plural: unit
+    for plural in ("s", "")  # The order ensures that "ms" is not the plural of "m".
+    for spellings, unit in _SPELLINGS.items()
+    for spelling in spellings.split()
+}
+UNKNOWN_UNIT = UNITS["m"]
+MONEY = Unit("money", (1,))
+TEMPERATURE = Unit("temperature", (1,))
+
+_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen twenty"
 )
+NUMBER_WORDS = {word: value for value, word in enumerate(_WORDS.split())}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+MONTH_NUMBERS = {month: number for number, month in enumerate(_MONTHS.split(), start=1)}
+
+DIGITS = r"\d+(?:[.,]\d+|[_' ]\d{3}(?!\d))*"
+TWELVE_HOUR_TIME = re.compile(r"(?<![\w:.])(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))?(?::\d\d)?\s?([AaPp])\.?[Mm]\b")
+
+
+def hour_of_day(time: re.Match[str]) -> int:
+    return int(time[1]) % 12 + (12 if time[3] in "Pp" else 0)
+
+
+def readings(digits: str) -> list[tuple[float, float]]:
+    """Return each value that `digits` has in some locale, with the worth of its last digit."""
+    if digits.isdecimal():
+        return [(float(digits), 1)]
+    found = []
+    for point, comma in (".,", ",."):
+        whole, _, fraction = digits.partition(point)
+        for separator in "_' ":
+            whole = whole.replace(separator, comma)
+        first, *groups = whole.split(comma)
+        # Indian grouping has pairs before the last three digits.
+        grouped = not groups or (len(first) <= 3 and float(first) > 0 and len(groups[-1]) == 3)
+        if grouped and (not fraction or fraction.isdecimal()):
+            found.append((float(f"{first}{''.join(groups)}.{fraction}"), 10.0 ** -len(fraction)))
+    return found
+
+
+# These states plainly exclude each other. Other words do not: `total: 116, results: 20` does support "116 results".
+STATES = {
+    "passed": r"pass(?:e[sd]|ing)?|succe(?:ss(?:es|ful)?|ed(?:ed|s)?)|healthy",
+    "failed": r"fail(?:s|ed|ing|ures?)?|error(?:s|ed)?|unhealthy",
+    "skipped": r"skip(?:s|ped)?|ignored",
+    "warnings": r"warn(?:ings?)?",
+    "pending": r"pending|queued|waiting",
+    "open": r"open|unresolved",
+    "closed": r"closed|resolved",
+    "added": r"added|additions?|inserted|insertions?|created",
+    "removed": r"removed|deleted|deletions?",
+    "changed": r"changed|updated|modified",
+    "used": r"used",
+    "free": r"free|available",
+    "active": r"active|enabled",
+    "inactive": r"inactive|disabled",
+    "accepted": r"accepted|approved|valid",
+    "rejected": r"rejected|denied|declined|invalid",
+}
+_STATE = re.compile("|".join(f"(?P<{name}>{words})" for name, words in STATES.items()))
+_PLURAL = re.compile(r"[a-z]{2,}[^isu]s")
+_ENDS_PHRASE = re.compile(r"in|of|on|at|to|for|from|with|and|or|but|after|before|across|among|than|not|no|that|out")
+_PHRASE_WORDS = 3
+
+
+def subjects_after(words: list[str]) -> tuple[str, ...]:
+    """Return what the words after a number say that it counts: "failed" and "tests" for "tests failing"."""
+    phrase: list[str] = []
+    for word in words[:_PHRASE_WORDS]:
+        bare = word.rstrip(".,;:)").lower()
+        if not bare.isalpha() or _ENDS_PHRASE.fullmatch(bare):
+            break
+        phrase.append(bare)
+        if not word[-1].isalpha():
+            break
+    subjects = subjects_in(phrase)
+    # "3 large files" may be any part of the files.
+    return subjects if subjects and (subjects[0] in STATES or subjects[0] == phrase[0]) else ()
+
+
+def subjects_in(words: Iterable[str]) -> tuple[str, ...]:
+    found = [state.lastgroup if (state := _STATE.fullmatch(word)) else word for word in words if word not in UNITS]
+    subjects = [it for it in found if it and (it in STATES or _PLURAL.fullmatch(it))]
+    return tuple(sorted(subjects, key=lambda it: it not in STATES))
+
 
 MAX_LABEL_CHARACTERS = 2000
-"""More than a reply's 256 tokens. The rest of a longer label is not read."""
+"""This is more than a reply's 256 tokens. The rest of a longer label is not read."""
 
 Stance = Literal["exact", "plain", "rough", "floor", "ceiling"]
 
@@ -34,7 +148,7 @@ class Name(NamedTuple):
 class Figure(NamedTuple):
     text: str
     values: tuple[tuple[float, float], ...]
-    """Each way to read it, with the worth of its last digit."""
+    """Each way to read the figure is a value and the worth of its last digit."""
     unit: Unit | None = None
     stance: Stance = "plain"
     """A port or a ticket number is never rounded or derived; "about 300" may be well off; "over 300" is a floor."""
@@ -95,7 +209,7 @@ def claims_of(label: str) -> list[Figure | Name]:
 
 
 def _figures_in_time(time: re.Match[str]) -> list[Figure]:
-    """6:30 PM may stand in the prompt as 18:30."""
+    """A time such as 6:30 PM may stand in the prompt as 18:30."""
     hour = Figure(time[0], ((hour_of_day(time), 1), (int(time[1]), 1)), stance="exact")
     return [hour, hour._replace(values=((int(time[2]), 1),))] if int(time[2] or 0) else [hour]
 

@@ -1,31 +1,18 @@
-"""Looking up a version, path or identifier in a prompt, however it was escaped or split there."""
+"""A version, path or identifier is grounded if the prompt holds it, however it was escaped or split there."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
+from ..text import unescaped
 from .claims import Name
 
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|(?=[\"/]))|\\+")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)")
 _FILE_EXTENSION = re.compile(
     r"\.(?:py|[jt]sx?|json|ya?ml|toml|ini|cfg|conf|md|txt|log|csv|sql|sh|go|rs|rb|java|c|h|cpp|html|css|xml"
     r"|lock|env|pdf|png|zip|gz|tf|xlsx|docx|com|org|net|io)$"
 )
-
-
-def unescaped(text: str) -> str:
-    """The text inside JSON strings, at any depth of nesting, as it would be printed."""
-
-    def plain(escape: re.Match[str]) -> str:
-        if escape[1]:
-            return chr(int(escape[1], 16))
-        return {"n": "\n", "t": "\t", "r": "", None: ""}[escape[2]]
-
-    return unicodedata.normalize("NFKC", _COLOUR.sub("", _ESCAPE.sub(plain, text)))
 
 
 def _folded(text: str) -> str:
@@ -42,7 +29,7 @@ class ShownNames:
 
     @cached_property
     def _text(self) -> str:
-        # Both forms, because the "\n" of C:\new is not an escape.
+        # Both forms are kept, because the "\n" of C:\new is not an escape.
         return _folded(f"\n{self._prompt}\n{unquote(unescaped(self._prompt))}\n")
 
     @cached_property
@@ -59,14 +46,14 @@ class ShownNames:
             return True
         if name.kind == "path":
             return self._holds_path(text)
-        # An abbreviated hash; max_retries for maxRetries or "max retries"; a plural.
+        # A hash may be shortened, max_retries may stand for maxRetries or "max retries", and a name may be plural.
         if re.fullmatch(r"[0-9a-f]{6,}", text):
             return text in self._text
         words = _as_words(name.text)
         return words in self._words or f"{words.removesuffix('s ')} " in self._words or self._holds_parts(text)
 
     def _places(self, part: str) -> Iterator[tuple[str, str]]:
-        """The character before, and the two after, each occurrence."""
+        """Yield the character before, and the two after, each occurrence."""
         start = self._text.find(part, 1)
         while part and start >= 0:
             end = start + len(part)
@@ -80,14 +67,14 @@ class ShownNames:
         )
 
     def _holds_version(self, version: str) -> bool:
-        """1.2 is in 1.2.3, but not in 1.20 or 3.1.2."""
+        """Version 1.2 is in 1.2.3, but not in 1.20 or 3.1.2."""
         return any(
             not before.isdigit() and before != "." and not after[:1].isdigit()
             for before, after in self._places(version)
         ) or (version.endswith(".0") and self._holds_whole(version[:-2]) and f"{version[:-1]}" not in self._text)
 
     def _holds_parts(self, dotted: str) -> bool:
-        """pool.size for a nested key, or Cart.total for a method."""
+        """A label may write pool.size for a nested key, or Cart.total for a method."""
         parts = [part for part in re.split(r"\.|::", dotted) if part]
         return not _FILE_EXTENSION.search(dotted) and bool(parts) and all(map(self._holds_whole, parts))
 
@@ -111,5 +98,5 @@ class ShownNames:
 
 
 def _joins(character: str) -> bool:
-    """Whether a name would run on through this character. Chinese and the like leave no space around one."""
+    """Say whether a name would run on through this character. Chinese and the like leave no space around one."""
     return character.isalnum() and character < "\u0590"

@@ -1,4 +1,4 @@
-"""Deciding whether a number stands in a prompt, or follows from it by rounding, counting or arithmetic."""
+"""A number is grounded if it stands in the prompt, or follows from it by rounding, counting or arithmetic."""
 
 import re
 from collections import defaultdict
@@ -7,12 +7,10 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from .claims import Figure
-from .counts import Call, calls_in, counts_in
-from .names import unescaped
-from .subjects import ShownSubjects
-from .tables import with_cells_apart
-from .units import DIGITS, MONTH_NUMBERS, NUMBER_WORDS, TWELVE_HOUR_TIME, UNITS, Unit, hour_of_day, readings
+from ..scene import ShownCall, calls_in
+from ..text import unescaped
+from .claims import DIGITS, MONTH_NUMBERS, NUMBER_WORDS, TWELVE_HOUR_TIME, UNITS, Figure, Unit, hour_of_day, readings
+from .counts import ShownSubjects, counts_in
 
 # Any small number is the difference of some two among many, so only small groups are combined.
 _MAX_COMBINED = 5
@@ -47,7 +45,7 @@ class ShownNumbers:
         )
 
     def _in_another_unit(self, value: float, unit: Unit | None) -> bool:
-        """25 MB does not state 25 GB."""
+        """A prompt with 25 MB does not state 25 GB."""
         if unit is None or unit.dimension not in ("time", "size"):
             return False
         shown = [amount.unit for amount in self._amounts if amount.value == value]
@@ -91,7 +89,7 @@ class ShownNumbers:
     def _stated(self) -> set[float]:
         stated = {amount.value for amount in self._amounts}
         for digits, _, _ in _NUMBER.findall(self._text):
-            # Cells of a row, or a version and its first parts.
+            # The digits may be cells of a row, or a version whose first parts count too.
             for cell in re.split(r"[,_' ]", digits):
                 parts = cell.split(".")
                 stated.add(float(".".join(parts[:2])))
@@ -112,8 +110,8 @@ class ShownNumbers:
         return amounts
 
     @cached_property
-    def _calls(self) -> list[Call]:
-        return calls_in(self._prompt)
+    def _calls(self) -> list[ShownCall]:
+        return calls_in(self._prompt) or [ShownCall("", "", self._prompt)]
 
     @cached_property
     def _counts(self) -> set[int]:
@@ -121,14 +119,14 @@ class ShownNumbers:
 
     @cached_property
     def _groups(self) -> list[list[_Amount]]:
-        """Numbers that belong together: in one line, one column, or beside the same word."""
+        """Numbers belong together if they are in one line or one column, or stand beside the same word."""
         groups: defaultdict[object, list[_Amount]] = defaultdict(list)
         for position, call in enumerate(self._calls):
-            # An edit's old and new value.
+            # An edit's input holds an old and a new value.
             for match in _NUMBER.finditer(call.input):
                 if key := _key_before(match):
                     groups["input", position, key] += _amounts_of(match)[:1]
-            for row, line in enumerate(_readable(call.output).splitlines()):
+            for row, line in enumerate(_readable(call.result).splitlines()):
                 line = _CLOCK.sub("", re.sub(r"\d{4}-\d\d-\d\d", "", line))
                 for column, match in enumerate(reversed(list(_NUMBER.finditer(line)))):
                     key = _key_before(match)
@@ -184,7 +182,28 @@ class ShownNumbers:
 
 
 def _readable(text: str) -> str:
-    return with_cells_apart(_HASH.sub("", unescaped(text)))
+    return _with_cells_apart(_HASH.sub("", unescaped(text)))
+
+
+_HEADING = re.compile(r'"?[^\W\d][^,]{0,60}(?:,"?[^\W\d][^,]{0,60})+')
+_DIGITS = re.compile(DIGITS)
+_LONGEST_NAME = 24
+
+
+def _with_cells_apart(text: str) -> str:
+    """Part the cells of comma-separated rows, so that 2021,62.3 under a heading is `year: 2021, value: 62.3`."""
+    if "," not in text:
+        return text
+    lines, names = [], list[str]()
+    for line in text.split("\n"):
+        cells = line.split(",")
+        if len(cells) == len(names) and ", " not in line:
+            line = ", ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True))
+        else:
+            heading = _HEADING.fullmatch(line.rpartition("→ ")[2].rpartition('"')[2] or line)
+            names = [name.strip('"')[-_LONGEST_NAME:] for name in heading[0].split(",")] if heading else []
+        lines.append(line)
+    return _DIGITS.sub(lambda it: it[0] if readings(it[0]) else it[0].replace(",", ", "), "\n".join(lines))
 
 
 def _amounts_of(match: re.Match[str]) -> list[_Amount]:
@@ -205,7 +224,7 @@ def _pairs_of(group: list[_Amount]) -> Iterable[tuple[float, float]]:
 
 
 def _range(figure: Figure, value: float, step: float) -> tuple[float, float]:
-    """Where the true value may lie, given the one written and the worth of its last digit."""
+    """Return where the true value may lie, given the one written and the worth of its last digit."""
     reach = _REACH_WITH_A_UNIT if figure.unit else _REACH_OF_A_BOUND
     if figure.stance == "floor":
         return value - step / 2, value * reach
@@ -224,7 +243,7 @@ def _range(figure: Figure, value: float, step: float) -> tuple[float, float]:
 
 
 def _in_unit(amount: _Amount, unit: Unit | None) -> Iterator[float]:
-    """What the amount may come to in the label's unit."""
+    """Yield what the amount may come to in the label's unit."""
     value, shown = amount
     if unit is None:
         yield value
