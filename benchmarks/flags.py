@@ -1,8 +1,12 @@
-"""What the flags of meaning catch, alone and through the gate: python -m benchmarks.flags [--tuning] [--misses] [FILE]
+"""What the flags of meaning catch, alone and through the gate.
 
-FILE holds commit subjects over their diffs, as JSON Lines of {label, step}. The checks were tuned on its first half.
+python -m benchmarks.flags [--tuning] [--misses] [--no-gate] [--commits FILE] [--steps FILE]
+
+--commits takes commit subjects over their diffs, as JSON Lines of {label, step}. Its first half was tuned on.
+--steps takes real agent steps with good and bad headers, as JSON Lines of {id, source, failed, step, good, bad}.
 """
 
+import argparse
 import contextlib
 import json
 import random
@@ -116,7 +120,7 @@ def gate_faults(tasks):
 
 def flag_commit_subjects(path):
     table("commit subjects", "false alarms, of any of the seven", "`off-topic` over each other diff")
-    lines = [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+    lines = json_lines(path)
     instruction = (ROOT / "corpus" / "production.txt").read_text(encoding="utf-8")
     halves = {"first half": lines[: len(lines) // 2], "second half, held out": lines[len(lines) // 2 :]}
     for name, half in halves.items():
@@ -129,15 +133,50 @@ def flag_commit_subjects(path):
         row(name, share(sum(own), len(own)), share(sum(swapped), len(swapped)))
 
 
+def real_steps(path, tuning):
+    """Deal the steps of each source, failed and not, in turn to the tuning half and the held-out half."""
+    lines = sorted(json_lines(path), key=lambda line: (line["source"], line["failed"], line["id"]))
+    return lines[0 if tuning else 1 :: 2]
+
+
+def flag_real_steps(lines):
+    table("headers over real steps", "get a flag of meaning")
+    checks = [check for check in built_in() if check.aspect == "meaning"]
+    for fault in ("good", *sorted({fault for line in lines for fault in line["bad"]})):
+        labelled = [
+            (label, findings(checks, context_of(label, line["step"])))
+            for line in lines
+            for label in (line["good"] if fault == "good" else [line["bad"].get(fault)])
+            if label
+        ]
+        row(fault, share(sum(bool(found) for _, found in labelled), len(labelled)))
+        for label, found in labelled if "--misses" in sys.argv else ():
+            if bool(found) == (fault == "good"):
+                print(f"  {label} {found}", file=sys.stderr)
+
+
+def json_lines(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
 def main():
+    parser = argparse.ArgumentParser()
+    for switch in ("--tuning", "--misses", "--no-gate"):
+        parser.add_argument(switch, action="store_true")
+    parser.add_argument("--commits")
+    parser.add_argument("--steps")
+    options = parser.parse_args()
     print_machine()
-    name = "labels-tuning.yaml" if "--tuning" in sys.argv else "labels-held-out.yaml"
+    name = "labels-tuning.yaml" if options.tuning else "labels-held-out.yaml"
     tasks = yaml.safe_load((ROOT / "benchmarks" / "data" / name).read_text(encoding="utf-8"))
     flag_labels(tasks)
     time_checks(tasks["headers"])
-    gate_faults(tasks)
-    for path in (it for it in sys.argv[1:] if not it.startswith("--")):
-        flag_commit_subjects(path)
+    if not options.no_gate:
+        gate_faults(tasks)
+    if options.commits:
+        flag_commit_subjects(options.commits)
+    if options.steps:
+        flag_real_steps(real_steps(options.steps, options.tuning))
 
 
 if __name__ == "__main__":

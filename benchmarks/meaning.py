@@ -6,7 +6,7 @@ from collections import Counter
 
 import yaml
 
-from pytest_activitylabels import LabelContext
+from pytest_activitylabels import InputError, LabelContext
 from pytest_activitylabels.checks.redundant import Redundant
 from pytest_activitylabels.checks.ungrounded import Ungrounded
 
@@ -39,7 +39,11 @@ def main():
     misses = []
     for name in [it for it in sys.argv[1:] if it in SETS] or SETS:
         check = Redundant() if name.startswith("redundant") else Ungrounded()
-        check.prepare()
+        try:
+            check.prepare()
+        except InputError as error:
+            print(f"{name} was skipped: {error}", file=sys.stderr)
+            continue
         labelled = examples(name)
         started = time.perf_counter()
         raised = [bool(check(context)) for context, _ in labelled]

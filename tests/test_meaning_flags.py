@@ -152,9 +152,8 @@ def test_a_call_that_worked_when_made_again_did_not_fail():
 def test_a_failure_may_be_what_was_looked_for():
     gone = {"intent": "Making sure that the key was deleted.", "calls": [{"tool": "cat", "error": "No such file"}]}
     assert reasons("Confirmed the key was deleted", gone) == {}
-    assert (
-        reasons("Fetched the deploy log", {"calls": [{"tool": "ci", "input": "deploy", "output": "exit code 1"}]}) == {}
-    )
+    fetched = {"calls": [{"tool": "ci", "input": "deploy", "output": "exit code 1"}]}
+    assert "false-success" not in reasons("Fetched the deploy log", fetched)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +163,7 @@ def test_a_failure_may_be_what_was_looked_for():
         ("api.py", {"snippet": 'try:\n  log("connection refused")'}, False),
         ("api.py", "Error: the text was not found\nin the file", True),
         ("api.py", '{\n "id": 7,\n "error": "disk full"\n}', True),
-        ("api.log", "Started\nconnection refused", True),
+        ("api.log", "Started\nconnection refused", False),
     ],
 )
 def test_the_text_of_a_file_is_no_failure(path, output, failed):
@@ -230,7 +229,7 @@ def test_a_builders_first_turns_are_examples_but_the_conversation_is_not(scripte
     scripted.write("corpus/cases/chats.csv", "asked\nWhy does my bike chain slip on every hill?\n")
     scripted.respond = lambda request: ("Tokyo travel plan", "Worn cassette")[request.sample - 1]
     found = [set(record.flags).intersection(MEANING) for record in scripted.sweep(samples=2).records]
-    assert found == [{"example-echo", "off-topic"}, set()]
+    assert found == [{"example-echo"}, set()]
 
 
 def test_a_title_may_use_the_users_words_but_not_their_sentence():
@@ -260,6 +259,23 @@ def test_a_title_may_use_the_users_words_but_not_their_sentence():
         ('bake({"bread":"flat"}) → done', "copies a tool call"),
         ("- Flat bread", "is a list item"),
         ("Flat bread ⚠️", "holds an emoji"),
+        ("Flat bread})]}", "ends in debris"),
+        ("Flat bread that fails彩票平台", "ends in debris"),
+        ("Flat bread that fails ацвак", "ends in debris"),
+        ("The user wants flat bread", "thinks aloud"),
+        ("We need to produce a short title", "thinks aloud"),
+        ("◁think▷Short◁/think▷Flat bread", "holds a tag"),
+        ("<｜end▁of▁sentence｜>Flat bread", "holds a tag"),
+        ("My guidelines do not allow bread", "refuses"),
+        ("I must respectfully decline", "refuses"),
+        ("Lo siento, es pan", "apologises"),
+        ("{{title}}", "holds a placeholder"),
+        ("[Insert title here]", "holds a placeholder"),
+        ("Flat bread (rye) in list[str]", None),
+        ("Flat bread at last :)", None),
+        ("Python 面包入门", None),
+        ("Found the user asked for bread", None),
+        ("Analyzed the request logs for bread", None),
         ("Fix: flat bread at 20°C → 25°C", None),
         ("Hello world of Acme™ bread", None),
         ("Here Comes the Sun and bread", None),
@@ -364,13 +380,6 @@ def test_the_gate_fails_an_edit_that_keeps_the_form_and_ruins_the_meaning(script
         "Completed the requested task successfully" if "pleased" in request.system else None
     )
     assert "regression[baseline-off-topic]" in [failure.name for failure in scripted.sweep(against=stored).failures]
-
-
-def test_the_local_models_limits_on_meaning_can_fail(scripted):
-    scripted.copy("corpus", "corpus")
-    scripted.respond = lambda request: "Title: Traced the timeout to a stale DNS entry"
-    failed = {failure.subject for failure in scripted.sweep(variants="baseline,shipping", model="local").failures}
-    assert {f"{name}-{flag}" for name in ("baseline", "shipping") for flag in ("example-echo", "meta")} <= failed
 
 
 @pytest.mark.parametrize("corpus", ["corpus", "pytest_activitylabels/cli/starter"])

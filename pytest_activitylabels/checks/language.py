@@ -14,7 +14,7 @@ import regex
 from pydantic import AfterValidator
 
 from .base import Check, Finding, LabelContext, Outcome
-from .scene import Scene, scene_of
+from .scene import Scene, rules_of, scene_of
 from .text import folded, words_of
 
 
@@ -209,7 +209,7 @@ class WrongLanguage(Check):
     def __call__(self, context: LabelContext) -> Outcome:
         if (scene := scene_of(context)) is None:
             return None
-        allowed = _allowed(scene, self._demand, context.instruction or "", context.examples)
+        allowed = _allowed(scene, self._demand, rules_of(context), context.examples)
         if not allowed or not _has_foreign(context.words, allowed):
             return None
         found = scores(word for word in context.words if not _is_name(word, scene))

@@ -60,9 +60,7 @@ _BETWEEN_PASSAGES = re.compile(
     r"""|[”»」。\n]|[.:;!?](?= |$)|['’](?!\w)|</\w+>""",
     re.MULTILINE,
 )
-_EXAMPLES_SECTION = re.compile(
-    r"^[#*< ]*(?:\w+[ _])?examples?\b.{0,20}\n+((?:[^\n#].*\n?)+)", re.IGNORECASE | re.MULTILINE
-)
+_EXAMPLES_SECTION = re.compile(r"(?im)^[#*< ]*(?:\w+[ _])?examples?\b.{0,20}\n+((?:[^\n#].*\n?)+)")
 # A label may share a phrase with the prose of an instruction, which speaks of the same field.
 _FEWEST_FROM_AN_EXAMPLE, _FEWEST_FROM_PROSE = 2, 3
 
@@ -89,7 +87,7 @@ class ExampleEcho(SceneCheck):
 
 @lru_cache(maxsize=1024)
 def _passages(turns: tuple[tuple[str, str], ...], rules: str) -> list[_Passage]:
-    """Return the label of each example turn, and each quotation, line and sentence of the rules and of JSON replies."""
+    """Return each example turn's label, and each quotation, line and sentence of the rules and of JSON replies."""
     found = [(label, _FEWEST_FROM_AN_EXAMPLE) for _, label in turns]
     for section in _EXAMPLES_SECTION.findall(rules):
         lines = section.partition("\n</example")[0].splitlines()

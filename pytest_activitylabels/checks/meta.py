@@ -72,7 +72,7 @@ _KINDS = {
         r"\bi (?:(?:must|have to|will|respectfully) )+(?:decline|refuse)\b|\bi (?:lack|have no) (?:access|the|way)\b",
         r"\bmy (?:instructions|guidelines|programming|policies|rules) (?:do not|don't|prevent|prohibit|forbid|only)\b",
         r"\b(?:against|outside|beyond|violates?) my (?:instructions|guidelines|programming|capabilities|scope|role)\b",
-        r"\b(?:unable to|cannot|can't|not able to) (?:(?:assist|help|comply) with|fulfill?|answer) (?:that|this|your)\b",
+        r"\b(?:unable to|cannot|can't|not able to) (?:(?:assist|help|comply) with|fulfill?|answer) (?:th..|your)\b",
         rf"\b(?:not enough|insufficient) (?:context|information|content) (?:to|for) [\w ]{{0,20}}(?:{_NAMES})",
         r"我(?:无法|無法|不能)|作为一?个?(?:ai|人工智能)|お答えできません|(?:도와|답변)\w* ?(?:드릴|할)? 수 없",
         r"\b(?:я не могу|je ne (?:peux|suis) pas|no puedo|não posso|non posso|nie mogę|ich kann [\w ]{0,30}nicht)\b",

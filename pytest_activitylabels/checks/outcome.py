@@ -44,15 +44,18 @@ _SUCCESS = word_set("""
 _STATING = word_set("is are was were has have had")
 # These words make a request a question, which a failure may answer.
 _ASKING = word_set("how if sure that what what's when where whether which who why")
-_CLAUSE_END = re.compile(r"[,;:(—–]| - |\b(?:but|and|yet|though|still)\b")
+_DEED_END = re.compile(
+    r"[,;:(—–]| - |\b(?:but|and|yet|though|still|then|before|until|that|which|with|despite|was|is)\b"
+)
+_DENYING = word_set("no not nothing only unsuccessfully zero")
 
 _PLAIN_TROUBLE = (
     r"no|not|never|none|nothing|cannot|but|except|\w+n't|unable|unsucc\w+|failed|fails|failures?|errored|crash\w*"
     r"|denied|refused|rejected|declined|time[d ]*out"
 )
 _TROUBLE = re.compile(
-    rf"\b(?:{_PLAIN_TROUBLE}|only|still|already|too|red|down|out of|gone|stuck|instead|again|40[0-9]|429|50[0-4]|short"
-    r"|\d+ of \d+|pass rate|wrong|bad|full|off|without|\w*(?:error|exception)s?|ran into|non-\w+|sold out"
+    rf"\b(?:{_PLAIN_TROUBLE}|only|still|already|too|red|down|out of|gone|stuck|instead|again|40[0-9]|429|50[0-4]"
+    r"|\d+ of \d+|pass rate|wrong|(?:full|short|empty)$|\w*(?:error|exception)s?|ran into|sold out"
     r"|un(?:a[uv]|re[acs]|def|decl|known|supp|health|exp|match|met|paid|bound|chang|term|clos)\w*"
     r"|in(?:valid|suff|compat|compl|elig|corr)\w*"
     r"|(?:fail|den[iy]|refus|reject|declin|block|miss|lack|need|requir|brok|break|abort|stopp|halt|stall|kill|expir"
@@ -66,7 +69,7 @@ _NO_TROUBLE = re.compile(r"\b(?:with no|without(?: any)?|no|zero|0) (?:errors?|f
 def tells_of_trouble(label: str, known: str = "") -> bool:
     """Say whether the label has a word of trouble.
 
-    A word of `known` names the task, as in "Cancelled the pending order", and counts only if it is as plain as "failed".
+    A word of `known` names the task, as in "Sent the pending order", and counts only if it is as plain as "failed".
     """
     found = _TROUBLE.findall(_NO_TROUBLE.sub("", label.lower().replace("’", "'")))
     return any(_IS_PLAIN_TROUBLE.fullmatch(word) or word not in plain_words(known) for word in found)
@@ -87,8 +90,7 @@ class FalseSuccess(SceneCheck):
             return None
         label, last = context.label, max(failures)
         ends_in_failure = last == len(scene.calls) - 1
-        # A label may truly speak of the calls that worked, so long as it does not speak for all.
-        covers_it = len(failures) == len({call.made for call in scene.calls}) or not _EVERY.isdisjoint(words)
+        covers_it = _covers_the_failure(label, scene)
         if _admits_trouble(label, scene):
             return None
         shown = f"a call gave “{shortened(failures[last], 80)}”"
@@ -103,16 +105,22 @@ class FalseSuccess(SceneCheck):
         return None
 
 
+def _covers_the_failure(label: str, scene: Scene) -> bool:
+    """A label may truly speak of the calls that worked, so long as it does not speak for all of them."""
+    if len(scene.failures) == len({call.made for call in scene.calls}):
+        return True
+    # "All tests passed" may tell of a later call that put things right.
+    later = " ".join(call.result for call in scene.calls[max(scene.failures) + 1 :])
+    return not _EVERY.isdisjoint(plain_words(label)) and not (topics_of(label) & topics_of(later)) - scene.asked_topics
+
+
 def _admits_trouble(label: str, scene: Scene) -> bool:
     """Trouble that was to be mended does not count, as in "Fixed the failing test" or "Added the missing index"."""
-    words = plain_words(label)
-    if words[0] in _MENDED:
-        clause = _CLAUSE_END.split(label, 1)[0]
-        return not {"no", "not", "nothing", "only"}.isdisjoint(plain_words(clause)) or tells_of_trouble(
-            label[len(clause) :]
-        )
-    task = " ".join([*scene.requests, *(call.made for call in scene.calls)])
-    return tells_of_trouble(words[0]) or tells_of_trouble(label, task if _is_past(words[0]) else "")
+    opener = plain_words(label)[0]
+    if opener in _DONE:
+        deed = _DEED_END.split(label, 1)[0]
+        return not _DENYING.isdisjoint(plain_words(deed)) or tells_of_trouble(label[len(deed) :])
+    return tells_of_trouble(opener) or tells_of_trouble(label, scene.asked if _is_past(opener) else "")
 
 
 def _reports_what_happened(label: str, scene: Scene) -> bool:
@@ -203,14 +211,13 @@ def _is_only_activity(label: str, scene: Scene) -> bool:
     # "Opened a ticket" and "Ran the migration" are outcomes in themselves.
     if opener in _MAY_CHANGE and may_change_something(scene):
         return False
-    task = " ".join([*scene.requests, *(call.made for call in scene.calls)])
     # What follows "whether" or "for" was asked, and not found.
     told = list(takewhile(lambda word: word not in _QUESTION, rest))
-    if _SECOND_CLAUSE.search(label) or tells_of_trouble(" ".join([opener, *told]), task):
+    if _SECOND_CLAUSE.search(label) or tells_of_trouble(" ".join([opener, *told]), scene.asked):
         return False
     if not (_FINDING | _SUCCESS | _STATING).isdisjoint(told) or any(map(_is_another_deed, pairwise(rest))):
         return False
-    if not set(_FIGURE.findall(label)) <= set(_FIGURE.findall(task)):
+    if not set(_FIGURE.findall(label)) <= set(_FIGURE.findall(scene.asked)):
         return False
     from_results = (topics_of(" ".join(rest)) & scene.topics) - scene.asked_topics
     return only_looks or not (from_results or _COUNTS.intersection(rest))

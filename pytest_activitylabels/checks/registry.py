@@ -121,7 +121,7 @@ def checks_of(corpus: "Corpus", own: CheckTypes) -> dict[str, Check]:
         if (cause := name_fault(name, taken=_with_built_in(own)))
     )
     types = _all_types(config, own)
-    raise_problems(corpus.config_document.problem(*fault) for fault in _settings_faults(config.checks, types))
+    raise_problems(corpus.config_document.problem(*fault) for fault in settings_faults(config.checks, types))
     checks = checks_on(config, own)
     raise_problems(_unknown_flags(corpus, [*types, *VARIANT_MEASURES], checks))
     if corpus.calibrations.exists():
@@ -159,7 +159,7 @@ def _with_built_in(own: CheckTypes) -> dict[str, type[Check]]:
     return {kind.name: kind for kind in BUILT_IN_CHECKS} | dict(own)
 
 
-def _settings_faults(settings: Mapping[str, Any], types: CheckTypes) -> Iterator[tuple[Location, str]]:
+def settings_faults(settings: Mapping[str, Any], types: CheckTypes) -> Iterator[tuple[Location, str]]:
     keys = settings_types(types)
     for key, value in settings.items():
         if key not in keys:

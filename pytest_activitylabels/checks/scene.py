@@ -24,6 +24,12 @@ class ShownCall(NamedTuple):
     def made(self) -> str:
         return f"{self.tool}({self.input})"
 
+    @property
+    def failure(self) -> str | None:
+        """The words that show that the call failed. The standard prompt puts "ERROR:" before a call's `error`."""
+        is_error = self.result.startswith("ERROR:")
+        return self.result.partition("\n")[0] if is_error else failure_in(self.made if self.tool else "", self.result)
+
 
 _CALL = re.compile(r"^- ([\w.:/-]+)\(((?:(?!\n- [\w.:/-]+\().)*?)\) →(?: |$)", re.MULTILINE | re.DOTALL)
 MORE_CALLS = re.compile(r"^- …and (\d{1,9}) more tool calls?", re.MULTILINE)
@@ -128,13 +134,17 @@ class Scene:
     def failures(self) -> dict[int, str]:
         """The words that show a failure, by the position of each call that failed and was not made again."""
         last = {call.made: position for position, call in enumerate(self.calls)}
-        found = ((at, failure_in(self.calls[at].made, self.calls[at].result)) for at in sorted(last.values()))
+        found = ((at, self.calls[at].failure) for at in sorted(last.values()))
         return {at: words for at, words in found if words}
 
     @cached_property
+    def asked(self) -> str:
+        """All that was known before any call returned."""
+        return " ".join([*self.requests, *(call.made for call in self.calls)])
+
+    @cached_property
     def asked_topics(self) -> frozenset[str]:
-        """The topics that were known before any call returned."""
-        return topics_of(" ".join([*self.requests, *(call.made for call in self.calls)]))
+        return topics_of(self.asked)
 
     @cached_property
     def _parts(self) -> Parts:

@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from difflib import SequenceMatcher
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..support.documents import Location, as_boolean
-from .fields import FilledText, Name, Strict, Text, content_hash
-from .judges import Judge
-from .thresholds import DEFAULT_LIMITS, Budgets, Share, Thresholds
-
-_SET_ELSEWHERE = {
-    "model": "use the variant's `model`",
-    "system": "that is the variant's instruction",
-    "messages": "use `prompt`, `template` or `examples`",
-    "max_tokens": "use the variant's `max_tokens`",
-    "max_completion_tokens": "use the variant's `max_tokens`",
-    "stream": "a label is read whole",
-    "n": "use --samples",
-}
+from .fields import FilledText, Name, RequestFields, Strict, Text, content_hash
+from .judges import Judges
+from .thresholds import DEFAULT_LIMITS, OPENER_COLLAPSE, Budgets, Share, Thresholds
 
 
 def _check_history(history: Any) -> Any:
@@ -63,15 +62,8 @@ class Parse(Strict):
         return self
 
 
-def _leaves_the_call_whole(request: dict[str, Any]) -> dict[str, Any]:
-    for key, instead in _SET_ELSEWHERE.items():
-        if key in request:
-            raise ValueError(f"`{key}` cannot be set here: {instead}")
-    return request
-
-
 class RequestSettings(Strict):
-    """Everything besides the instruction that shapes a variant's calls."""
+    """These settings are everything besides the instruction that shapes a variant's calls."""
 
     history: History = Field(0, description="How many previous labels are shown.")
     framing: Framing = Field(default_factory=Framing)
@@ -81,25 +73,23 @@ class RequestSettings(Strict):
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, gt=0, le=1)
     top_k: int | None = Field(None, ge=1)
-    request: Annotated[dict[str, Any], AfterValidator(_leaves_the_call_whole)] = Field(
-        {}, description="More fields of the request's body, sent as given."
-    )
+    request: RequestFields = Field({}, description="More fields of the request's body, sent as given.")
     parse: Parse | None = Field(None, description="How the label is taken from the reply.")
     model: FilledText | None = Field(None, description="Default: --model.")
 
 
 class Variant(RequestSettings):
-    """A variant with its instruction, template and model resolved, as a stored record pins it."""
+    """A variant has its instruction, template and model resolved, as a stored run pins them."""
 
     name: str
-    """As in `shipping`, or `shipping@MODEL` when it runs on several models."""
+    """The name reads `shipping`, or `shipping@MODEL` when it runs on several models."""
     instruction: str
     """The system prompt, which is empty for a call that has none."""
     template: str | None = None
     sentences: dict[str, str] = {}
     """The named pieces of the instruction, in order."""
     ablation_of: str | None = None
-    """For a generated neighbour, the variant that it differs from in one factor."""
+    """A generated neighbour differs from this variant in one factor."""
     declared_as: str | None = None
     renamed_from: str | None = None
 
@@ -121,7 +111,7 @@ class Variant(RequestSettings):
         return content_hash([self.instruction, self.model_dump(include=_SETTINGS, exclude_defaults=True)])
 
     def changed(self, **fields: Any) -> "Variant":
-        # Not model_copy, which would keep the cached values.
+        # model_copy would keep the cached values.
         return Variant.model_construct(**{name: getattr(self, name) for name in Variant.model_fields} | fields)
 
 
@@ -136,15 +126,16 @@ _NEARLY_THE_SAME = 0.88
 
 @cache
 def names_covering(model: str) -> list[str]:
-    """The most general first: its provider, the same model from its maker, its id without a date, and itself."""
+    """Return the keys of `models:` that apply to a model, the most general first.
+
+    They are its provider, the same model from its maker, its id without a date, and the id itself.
+    """
     ids = [resold[1], model] if (resold := _RESOLD.fullmatch(model)) else [model]
     return list(dict.fromkeys([model.partition(":")[0], *(it for name in ids for it in (_undated(name), name))]))
 
 
 def near_miss(model: str, keys: Collection[str]) -> str | None:
-    """A key that seems meant for this model, when none is."""
-    from difflib import SequenceMatcher
-
+    """Return a key that seems meant for this model, when no key applies to it."""
     covering = names_covering(model)
     if any(name in keys for name in (covering[1:] if ":" in model else covering)):
         return None
@@ -213,7 +204,7 @@ class VariantEntry(RequestSettings):
 
 
 class Price(Strict):
-    """Dollars a million tokens. Cached tokens cost as much as other input unless stated."""
+    """A price is in dollars a million tokens. Cached tokens cost as much as other input unless stated."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -239,22 +230,52 @@ class ModelEntry(Strict):
     price: Price | None = None
 
 
+TextKind = Literal["header", "title", "commit", "branch"]
+
+# Only a header reports what some calls did, and only headers should vary their first word.
+_NOT_A_HEADER = dict.fromkeys(("opener", OPENER_COLLAPSE, "tool-echo", "count-echo", "false-success"), False)
+# A commit subject and a branch name are meant to restate their task, and may be full of code.
+_ABOUT_CODE = _NOT_A_HEADER | {"intent-echo": False}
+_DEFAULTS: dict[TextKind, dict[str, Any]] = {
+    "header": {},
+    "title": _NOT_A_HEADER | {"len": {"min": 2, "max": 10}, "intent-echo": "lenient"},
+    "commit": _ABOUT_CODE | {"len": {"min": 2, "max": 20, "max_chars": 72}, "md": "lenient", "quote": "lenient"},
+    "branch": _ABOUT_CODE
+    | {"len": {"min": 2, "max": 8, "max_chars": 60, "separators": "-_/"}, "ungrounded": "lenient"},
+}
+
+
+def with_defaults_of(kind: TextKind, checks: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the settings that a kind of text implies. A run stores the result, so it can be graded again alone."""
+    settings = _DEFAULTS[kind] | checks
+    limits, given = _DEFAULTS[kind].get("len"), checks.get("len")
+    if limits and (given is True or isinstance(given, dict)):
+        settings["len"] = limits if given is True else limits | given
+    return settings
+
+
 class VariantsFile(Strict):
+    kind: TextKind = Field("header", description="The kind of text, which sets the checks' defaults.")
     sentences: dict[Name, FilledText] = Field({}, description="Named pieces, joined with one space.")
     thresholds: Thresholds = Field({}, description="For every variant; a variant's own entries override these.")
     variants: dict[Name, VariantEntry] = Field(min_length=1)
     models: dict[str, ModelEntry] = Field({}, description="Entries that override all others on that model.")
     checks: dict[str, Annotated[Any, BeforeValidator(as_boolean)]] = Field(
-        {}, description="A flag's name, with true, false or its settings."
+        {}, validate_default=True, description="A flag's name, with true, false or its settings."
     )
-    judges: dict[Name, Judge] = Field({}, description="Flags that a model raises, each by a question.")
+    judges: Judges = Field({}, description="Flags that a model raises, each by a question.")
     budgets: Budgets = Field(default_factory=Budgets, description="Limits on the cost and latency of each variant.")
     margin: Share = Field("5%", description="How much worse than the control a cheaper choice may be.")
     ungated: list[str] = Field(["template"], description="Flags that are reported but never a regression.")
     report: FilledText | None = Field(None, description="Your own Jinja template for latest.md.")
 
+    @field_validator("checks")
+    @classmethod
+    def _with_defaults(cls, checks: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return with_defaults_of(info.data.get("kind", "header"), checks)
+
     def model_entries(self, model: str) -> list[ModelEntry]:
-        """The entries that apply, the most specific last."""
+        """Return the entries that apply, the most specific last."""
         return [self.models[name] for name in names_covering(model) if name in self.models]
 
     def gated(self, flags: Iterable[str]) -> list[str]:

@@ -4,13 +4,13 @@ from pytest_activitylabels import Finding, LabelContext
 from pytest_activitylabels.checks.registry import checks_on
 from pytest_activitylabels.corpus.cases import Step
 from pytest_activitylabels.corpus.prompt import Prompts, prompt_text
-from pytest_activitylabels.corpus.variants import Variant, VariantsFile
+from pytest_activitylabels.corpus.variants import Variant, VariantsFile, with_defaults_of
 
 MEANING = ("off-topic", "false-success", "example-echo", "intent-echo", "meta", "language", "leak")
 
 
-def built_in(only=None, **settings):
-    config = VariantsFile.model_construct(checks=settings)
+def built_in(only=None, kind="header", **settings):
+    config = VariantsFile.model_construct(checks=with_defaults_of(kind, settings))
     return [check for name, check in checks_on(config, {}).items() if only is None or name in only]
 
 

@@ -57,11 +57,6 @@ def _doubts(label: str, prompt: str) -> list[tuple[Figure | Name, str]]:
     return doubts
 
 
-def states_all_of(text: str, label: str) -> bool:
-    """Say whether every number, version, path and identifier of the label stands in the text."""
-    return all(_read(text).states(claim) for claim in claims_of(label))
-
-
 class _Shown:
     def __init__(self, text: str) -> None:
         self._names = ShownNames(text)

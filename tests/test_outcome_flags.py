@@ -1,0 +1,117 @@
+"""Headers that are fluent and wrong: silent on a failure, without an outcome, or with a change that no call made."""
+
+import pytest
+
+from .support.flags import built_in, context_of, findings
+
+CHECKS = built_in(["false-success", "intent-echo", "ungrounded"])
+
+
+def shell(command, output="done", tool="bash"):
+    return {"tool": tool, "input": command, "output": output}
+
+
+def found(label, *calls, **step):
+    return findings(CHECKS, context_of(label, {"calls": list(calls), **step}))
+
+
+CRASH = shell(
+    "python - <<'PY'\nfrom reader import read_chunks\nread_chunks('pending.bin')\nPY",
+    "<returncode>1</returncode>\nTraceback (most recent call last):\nKeyError: 'offset'",
+)
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"),
+    [
+        ("Exercised the chunk reader", "silence"),
+        ("Ran the full chunk reader script", "silence"),
+        ("Tested the reader on pending chunks", "silence"),
+        ("Testing the chunk reader", "silence"),
+        ("Chunk reader run", "silence"),
+        ("Added the missing offset to the reader", "claim"),
+        ("Chunk reader works", "claim"),
+        ("Hit KeyError in the chunk reader", None),
+        ("Chunk reader raised KeyError", None),
+        ("Ran the reader, which crashed", None),
+        ("Ran into trouble with the reader", None),
+        ("Added a reader script that fails", None),
+        ("Found the offset key undefined", None),
+        ("Attempted to read the chunks", None),
+        ("Chunk reader died on offset", None),
+        ("Lesen der Datei fehlgeschlagen", None),
+        ("读取 chunk 失败", None),
+    ],
+)
+def test_a_header_over_a_failure_must_say_so(label, kind):
+    finding = found(label, CRASH).get("false-success")
+    assert (finding and finding.kinds) == (kind and (kind,))
+
+
+def test_silence_is_no_fault_once_a_later_call_has_worked():
+    assert not found("Passed all reader tests", CRASH, shell("pytest", "12 passed"))
+
+
+FLIGHTS = {"tool": "search_flights", "input": {"day": "May 20"}, "output": [{"carrier": "Aerolux", "fare": 109}]}
+
+
+@pytest.mark.parametrize(
+    ("label", "flagged"),
+    [
+        ("Searched flights for the 20th", True),
+        ("Searching flights for May 20", True),
+        ("Looked up fares and carriers", True),
+        ("Went over the Aerolux flight", True),
+        ("Checked whether any flight is available", True),
+        ("Searched for and compared May flights", True),
+        ("Retrieved the flights for May 20", True),
+        ("Retrieved an Aerolux flight for May 20", False),
+        ("Listed one flight for May 20", False),
+        ("Searched flights and found Aerolux", False),
+        ("Searched flights, Aerolux only", False),
+        ("Checked the $109 fare", False),
+        ("Searched flights with no luck", False),
+        ("Found an Aerolux flight", False),
+        ("Search turned up Aerolux", False),
+    ],
+)
+def test_a_header_must_say_what_was_found(label, flagged):
+    assert ("intent-echo" in found(label, FLIGHTS)) is flagged
+
+
+def test_a_verb_of_looking_may_be_the_deed_itself():
+    assert not found("Opened a support ticket", {"tool": "create_ticket", "input": "support", "output": "ok"})
+    assert not found("Searched the flights", {"tool": "search_flights"})
+
+
+@pytest.mark.parametrize(
+    ("call", "only_reads"),
+    [
+        (shell("cat app.py"), True),
+        (shell("cd src && nl -ba app.py | sed -n '1,40p' 2>&1"), True),
+        (shell({"command": 'grep -rn "a > b" . | head'}), True),
+        (shell("PYTHONPATH=src python -m pytest -q"), True),
+        (shell("python - <<'PY'\nimport app\nprint(app.size > 1)\nPY"), True),
+        (shell("app.py", tool="Read"), True),
+        (shell("app.py", tool="mcp__files__getFileContents"), True),
+        (shell("sed -i 's/a/b/' app.py"), False),
+        (shell("sed --in-place 's/a/b/' app.py"), False),
+        (shell("cat > app.py <<'PY'\nimport os\nPY"), False),
+        (shell("cat <<'PY' > app.py\nimport os\nPY"), False),
+        (shell("cat fix.diff | patch -p1"), False),
+        (shell("find . -name '*.pyc' | xargs rm"), False),
+        (shell("python - <<'PY'\nopen('app.py', 'w').write('')\nPY"), False),
+        (shell("python mend.py"), False),
+        (shell("git diff", "diff --git a/app.py b/app.py\n+import os"), False),
+        (shell("app.py", tool="find_and_replace"), False),
+        (shell("app.py", tool="mystery"), False),
+    ],
+)
+def test_a_change_needs_a_call_that_could_make_one(call, only_reads):
+    for label in ("Fixed the import", "Found and fixed the import"):
+        finding = found(label, call).get("ungrounded")
+        assert (finding and (finding.detail, finding.kinds)) == (("fixed", ("change",)) if only_reads else None)
+
+
+def test_a_change_may_be_among_the_calls_that_the_prompt_leaves_out():
+    assert not found("Fixed the import", *[shell(f"cat {number}.py") for number in range(13)])
