@@ -117,4 +117,4 @@ def _problem(location: Location, cause: str) -> str:
 def _grader(settings: str) -> Grader:
     checks = json.loads(settings)
     raise_problems(_problem(*fault) for fault in settings_faults(checks, _TYPES))
-    return Grader(checks_on(VariantsFile.model_construct(checks=checks), {}))
+    return Grader(checks_on(VariantsFile.model_construct(variants={}, checks=checks), {}))
