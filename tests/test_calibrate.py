@@ -246,3 +246,10 @@ def test_a_released_calibration_still_applies_and_a_damaged_one_is_named(judged)
     judged.write(STORED, judged.read(STORED).replace('"bothFailed": 3', '"bothFailed": "3 or so"'))
     with pytest.raises(InputError, match=r"truthful.json:\d+: bothFailed"):
         shown(judged)
+
+
+def test_a_released_calibration_of_a_ready_made_judge_still_applies(judged):
+    judged.corpus(READY_MADE).write(
+        "corpus/calibration/repeats.json", (RELEASED.parents[1] / "v3/calibration.json").read_bytes()
+    )
+    assert shown(judged, "repeats").endswith("on 60 model-labelled examples")

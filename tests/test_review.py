@@ -237,3 +237,11 @@ def test_released_marks_and_votes_still_open(scripted):
     assert [vote.choice for vote in ballot.votes] == ["pass", "fail", "pass"]
     scripted.cli("calibrate", v2 / "marks.json", "--key", v2 / "marking-key.json").expect(0, "on 3 labels")
     scripted.cli("tally", v1 / "votes.json", "--key", v1 / "key.json").expect(0, "win rate")
+
+
+def test_the_marks_and_votes_of_the_third_release_still_open(scripted):
+    v3 = RELEASED / "v3"
+    scripted.cli("tally", v3 / "votes.json", "--key", v3 / "review-key.json").expect(0, "1 reviewer on 3 of 3 pairs")
+    scripted.cli("calibrate", v3 / "marks.json", "--key", v3 / "marking-key.json").expect(
+        0, "kappa 1.00", "on 6 labels"
+    )
