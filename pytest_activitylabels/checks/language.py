@@ -181,11 +181,16 @@ def _best(found: Mapping[str, int]) -> set[str]:
 
 _CLEAR_LEAD = 2
 _ENGLISH = frozenset(["English"])
-_SOURCE = "(?:user|chat|conversation|message|prompt|input)"
+_SOURCE = "(?:user|customer|chat|conversation|thread|message|prompt|input|question|request)s?"
 _SAME_LANGUAGE = re.compile(
-    rf"\b(?:same language|{_SOURCE}(?:'s|’s)? (?:\w+ )?language|language (?:\w+ ){{0,3}}the {_SOURCE})\b",
-    re.IGNORECASE,
+    rf"\b(?:same language|{_SOURCE}(?:['’]s?)? (?:\w+ )?language|language (?:\w+ ){{0,3}}the {_SOURCE})\b"
 )
+_END_OF_A_SENTENCE = re.compile(r"(?<!e\.g)[.;!]\s|\n")
+# After one of these words, the rest of a clause is no demand, as in "whatever the user's language" or "not English".
+_SET_ASIDE = re.compile(
+    r"(?:\b(?:regardless|irrespective|whatever|no matter|if|not|never|rather than|instead of)|n['’]t)\b[^,:]*"
+)
+_CONDITION = re.compile(r"\b(?:if|when|otherwise|unless|default\w*|fall\w* ?back|for example|e\.g|such as)\b")
 _ENGLISH_ELSEWHERE = re.compile(r"\b(?:englis|ingl[eéê]s|anglais|engels|angielsk|англ)|英[語语文]|영어")
 
 
@@ -199,6 +204,7 @@ def _demand(given: str) -> str:
 
 class WrongLanguage(Check):
     name, aspect, needs = "language", "meaning", ("step",)
+    version = 2
     settings_type = Annotated[str, AfterValidator(_demand)]
 
     def __init__(self, settings: str | None = None) -> None:
@@ -246,29 +252,44 @@ def _is_name(word: str, scene: Scene) -> bool:
 
 @lru_cache(maxsize=4096)
 def _spoken(scene: Scene) -> frozenset[str]:
+    """Return the languages of the user's messages and the assistant's intent."""
     return _languages_in("\n".join(scene.requests))
 
 
 @lru_cache(maxsize=2**14)
-def _allowed(
-    scene: Scene, demand: str | None, instruction: str, examples: tuple[tuple[str, str], ...]
-) -> frozenset[str]:
+def _allowed(scene: Scene, demand: str | None, rules: str, examples: tuple[tuple[str, str], ...]) -> frozenset[str]:
+    """Return the languages that a label may be in, given the check's setting and the rules of the call."""
     if demand:
         return (_spoken(scene) or _shown(scene)) if demand == "prompt" else frozenset([demand])
-    own, named, asks_for_the_same = _read_instruction(instruction)
-    if asks_for_the_same and _spoken(scene):
-        return _spoken(scene) | named
-    return own.union(named, _spoken(scene), _shown(scene), *(_languages_in(label) for _, label in examples))
+    wishes, spoken = _wishes_in(rules), _spoken(scene)
+    if wishes.same_as_the_user and spoken:
+        return spoken | (wishes.always_allowed if len(spoken) == 1 else wishes.named)
+    return _languages_in(rules).union(wishes.named, spoken, _shown(scene), *(_languages_in(it) for _, it in examples))
 
 
 @lru_cache(maxsize=4096)
 def _shown(scene: Scene) -> frozenset[str]:
+    """Return the languages that the step's material uses or names."""
     return _languages_in(scene.text) | _named(scene.lowered)
 
 
+class _LanguageWishes(NamedTuple):
+    """Rules may name a language only as a fallback or an example, and then it is not always allowed."""
+
+    same_as_the_user: bool
+    named: frozenset[str]
+    always_allowed: frozenset[str]
+
+
 @lru_cache(maxsize=1024)
-def _read_instruction(instruction: str) -> tuple[frozenset[str], frozenset[str], bool]:
-    return _languages_in(instruction), _named(instruction.lower()), _SAME_LANGUAGE.search(instruction) is not None
+def _wishes_in(rules: str) -> _LanguageWishes:
+    sentences = _END_OF_A_SENTENCE.split(rules.lower())
+    demands = {sentence: _SET_ASIDE.sub("", sentence) for sentence in sentences}
+    return _LanguageWishes(
+        same_as_the_user=any(map(_SAME_LANGUAGE.search, demands.values())),
+        named=_named(rules.lower()),
+        always_allowed=_named(" ".join(it for sentence, it in demands.items() if not _CONDITION.search(sentence))),
+    )
 
 
 @lru_cache(maxsize=1024)
