@@ -9,7 +9,7 @@ import pytest
 
 from pytest_activitylabels import InputError
 from pytest_activitylabels.importing.entry import Notes
-from pytest_activitylabels.importing.reading import read_traces
+from pytest_activitylabels.importing.read import read_traces
 from pytest_activitylabels.importing.steps import trace_steps
 from pytest_activitylabels.support.files import read_text
 

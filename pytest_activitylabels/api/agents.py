@@ -136,7 +136,7 @@ class AgentRuns:
 
     def _from_traces(self, sources: Sequence[Source]) -> Evaluation:
         from ..importing.agent_runs import Grader
-        from ..importing.reading import read_traces
+        from ..importing.read import read_traces
 
         self._read_traces = True
         grader = Grader(self._expectations)

@@ -8,7 +8,7 @@ from ..corpus.project import load_project_code
 from ..importing.case_files import CaseFile, ExistingCases, case_files, check_case_id, named, stage
 from ..importing.drafts import Drafts, TraceSteps, sample_of
 from ..importing.entry import Notes
-from ..importing.reading import read_traces
+from ..importing.read import read_traces
 from ..importing.spool import Spool
 from ..reports.lines import Line
 from ..support.errors import InputError

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ..support.documents import Document, Location
@@ -18,14 +19,16 @@ from ..support.text import counted, listed, shortened
 _JSON_START = re.compile(r'\s*(?:[\[{"]|null\s*$)')
 _PYTHON_START = re.compile(r"[\[\s]*\{'")
 _LONGEST_PYTHON_LITERAL = 1_000_000
+# Any count of seconds above this is centuries away, so it counts something smaller.
+_LATEST_SECOND = 1e10
 
 
 class UnknownShapeError(Exception):
-    """Data that no reader understands. Whoever knows its place in the file reports it."""
+    """No reader understands this data. The caller that knows its place in the file reports it."""
 
 
 def decoded(value: Any) -> Any:
-    """The data that a string holds, however often it was encoded. Other text stays as it is."""
+    """Return the data that a string holds, however often it was encoded. Other text stays as it is."""
     while isinstance(value, str) and _JSON_START.match(value):
         try:
             value = json_value(value)
@@ -44,7 +47,7 @@ def _python_literal(text: str) -> Any:
 
 
 def first(fields: dict[str, Any], *names: str) -> Any:
-    """The value of the first of these fields that is filled."""
+    """Return the value of the first of these fields that is filled."""
     for name in names:
         if (value := fields.get(name)) is not None and value != "":
             return value
@@ -52,13 +55,13 @@ def first(fields: dict[str, Any], *names: str) -> Any:
 
 
 def mapping(value: Any) -> dict[str, Any]:
-    """For optional details: anything but a mapping counts as an empty one."""
+    """Read an optional detail, for which anything but a mapping counts as an empty one."""
     value = decoded(value)
     return value if isinstance(value, dict) else {}
 
 
 def text(value: Any) -> str:
-    """An id or a name. Some CSV exports quote each cell as JSON."""
+    """Read an id or a name. Some CSV exports quote each cell as JSON."""
     if value is None:
         return ""
     if isinstance(value, str) and value.startswith(('"', "null")):
@@ -81,8 +84,20 @@ def whole_number(value: Any) -> int | None:
     return None if (found := number(value)) is None else int(found)
 
 
+def seconds(time: Any) -> float | None:
+    """Return the seconds since 1970, from an ISO time (UTC unless it says otherwise) or a count down to nanoseconds."""
+    if (count := number(time)) is not None:
+        while count > _LATEST_SECOND:
+            count /= 1000
+        return count
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text(time))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return None
+
+
 def shape(value: Any) -> str:
-    """For the message that refuses it."""
+    """Describe a value for the message that refuses it."""
     if isinstance(value, dict):
         return f"a mapping with {listed(f'`{shortened(key, 40)}`' for key in value) or 'no keys'}"
     if isinstance(value, list):
@@ -91,7 +106,7 @@ def shape(value: Any) -> str:
 
 
 class UnknownFormatError(InputError):
-    """A file that holds no traces. In a folder, where logs and settings lie beside the traces, it is passed over."""
+    """A file holds no traces. In a folder, where logs and settings lie beside the traces, it is passed over."""
 
 
 class Entry(NamedTuple):
@@ -107,7 +122,7 @@ class Entry(NamedTuple):
         return self.document.error((*self.location, *inside), cause)
 
     def has(self, *keys: str) -> bool:
-        """Whether it is a mapping with any of these keys."""
+        """Say whether the entry is a mapping with any of these keys."""
         return isinstance(self.data, dict) and not self.data.keys().isdisjoint(keys)
 
     def fields(self) -> dict[str, Any]:
@@ -115,12 +130,19 @@ class Entry(NamedTuple):
             raise self.error(f"must be a mapping (found {shape(self.data)})")
         return self.data
 
+    def time(self, value: Any, which: str = "start") -> float | None:
+        """Read a time that decides the order of events, and so must be readable if it is there."""
+        if (found := seconds(value)) is None and text(value):
+            shown = shortened(text(value), 60)
+            raise self.error(f"the {which} time must be as in 2026-08-01T09:30:00Z (found {shown!r})")
+        return found
+
     def child(self, key: str | int) -> "Entry":
         value = self.data[key] if isinstance(key, int) else self.fields().get(key)
         return Entry(decoded(value), self.document, (*self.location, key))
 
     def members(self, *keys: str) -> Iterator["Entry"]:
-        """Those of this list, or of the list under the first of `keys` that is there. A list may be absent."""
+        """Return the members of this list, or of the list under the first of `keys` that is there, if any is."""
         holder = self.child(next(filter(self.has, keys), keys[0])) if keys else self
         if not isinstance(holder.data or [], list):
             raise holder.error(f"must be a list (found {shape(holder.data)})")
@@ -128,11 +150,13 @@ class Entry(NamedTuple):
 
 
 class Notes:
-    """What the user should know about an import. Each remark is made once, however often it applies."""
+    """Notes tell the user what reading left out. Each remark is made once, however often it applies."""
 
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
+        self._gaps: list[str] = []
+        self._omissions: set[tuple[str, str]] = set()
 
     def add(self, remark: str) -> None:
         self._counts[remark, ""] = 1
@@ -143,6 +167,29 @@ class Notes:
             self._counts[remark, noun] += times
             self._examples.setdefault((remark, noun), example and f", as at {example}")
 
+    def gap(self, remark: str, noun: str, times: int = 1, example: str = "") -> None:
+        """Count something that was left out of the trace being read, and that might have held a call."""
+        if times:
+            self.count(remark, noun, times, example)
+            self._gaps.append(remark.replace("{}", counted(times, noun), 1) + (example and f", at {example}"))
+
+    def take_gaps(self) -> list[str]:
+        """Return the gaps since the last call of this, which belong to the trace or span that was just read."""
+        gaps, self._gaps = self._gaps, []
+        return gaps
+
+    def omit(self, remark: str, noun: str, example: str) -> None:
+        """Count something that was left out, and that might have been a whole run or its outcome."""
+        self.count(remark, noun, example=example)
+        self._omissions.add((remark, noun))
+
+    @property
+    def omissions(self) -> list[str]:
+        return [self._said(*key) for key in self._counts if key in self._omissions]
+
     def __iter__(self) -> Iterator[str]:
-        for (remark, noun), times in self._counts.items():
-            yield remark.format(counted(times, noun)) + self._examples[remark, noun] if noun else remark
+        return (self._said(*key) for key in self._counts)
+
+    def _said(self, remark: str, noun: str) -> str:
+        total = counted(self._counts[remark, noun], noun)
+        return remark.replace("{}", total, 1) + self._examples[remark, noun] if noun else remark

@@ -1,10 +1,13 @@
-"""Every reader gives one kind of trace, which `import`, `grade` and `evaluate` all take."""
+"""Every reader gives one kind of trace, which `import`, `grade` and `evaluate` all take.
 
-import math
+A reader records what a run says of itself without deciding what that means, and records what it had to leave out.
+"""
+
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
-from .entry import first, mapping, number, text, whole_number
+from .entry import first, mapping, text, whole_number
 
 Role = Literal["system", "user", "assistant"]
 
@@ -13,15 +16,20 @@ Role = Literal["system", "user", "assistant"]
 class ToolCall:
     name: str
     input: Any = None
+    """The arguments are None if the trace did not record them."""
     id: str = ""
     result: Any = None
-    """Text or JSON data; the error if the call failed; None if the trace holds no result."""
+    """The result is text or JSON data, or None if the trace holds none."""
     failed: bool = False
+    """A reader sets this from the format's own mark, and the rule in support/failures.py then completes it."""
+    marked_ok: bool = False
+    other_records: list["ToolCall"] = field(default_factory=list)
+    """A trace may record the same call elsewhere under another name, or with other arguments."""
 
 
 @dataclass(slots=True)
 class Message:
-    """What was said, and then the batch of calls that was made. A tool's result is kept on its call."""
+    """A message holds what was said, and then the batch of calls that was made. Each call holds its own result."""
 
     role: Role
     text: str = ""
@@ -31,45 +39,61 @@ class Message:
 
 @dataclass(slots=True)
 class Generation:
-    """One request to a model, as a tracing tool or a capture recorded it."""
+    """A generation is one request to a model, as a tracing tool or a capture recorded it."""
 
     id: str
     name: str
     sent: list[Message]
     reply: list[Message]
+    """The list is empty if no reply was recorded. An empty reply is a message with no text."""
     started: float | None = None
     uses_tools: bool = False
-    """Whether it is a turn of an agent, and not a request for a label or the like."""
+    """A request that uses tools is an agent's turn, and not a request for a label or the like."""
     expected: list[str] = field(default_factory=list)
-    """Words that a good reply holds."""
+    """A good reply holds these words."""
+    model: str = ""
+    place: str = ""
+    error: str | None = None
+    """This says why the request failed, or why its reply could not be read."""
+    stop_reason: str = ""
 
 
 @dataclass(slots=True)
 class Trace:
-    """One conversation, or one run of an agent. A field is empty or None where the format does not say."""
+    """A trace is one conversation, or one run of an agent. A field is empty or None where the format does not say."""
 
     source: str
-    """The format, as in "a Langfuse export"."""
+    """The source names the format, as in "a Langfuse export"."""
     place: str
-    """`file:line`, to start a message about this trace."""
+    """The place is `file:line`, which starts any message about this trace."""
     id: str = ""
     session: str = ""
     title: str = ""
-    """What production called the conversation."""
     started: float | None = None
-    """In seconds since 1970."""
+    """Times are in seconds since 1970."""
     messages: list[Message] = field(default_factory=list)
     generations: list[Generation] = field(default_factory=list)
-    task: str | None = None
-    trial: int | None = None
-    reward: float | None = None
-    """The score that the run's own harness gave it."""
-    status: str | None = None
-    """How the run says that it ended, as in "submitted". It need not say whether the task was done."""
-    error: str | None = None
-    """Why the run itself broke off, as opposed to one of its calls."""
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+    task: str | None = None
+    trial: int | None = None
+    rewards: list[tuple[str, Any]] = field(default_factory=list)
+    """These are the name and the value, as written, of each score that the run's own harness gave it."""
+    statuses: list[str] = field(default_factory=list)
+    """A status says how the run ended, as in "submitted". It need not say whether the task was done."""
+    error: str | None = None
+    """This says why the run itself broke off, as opposed to one of its calls."""
+    lost: bool = False
+    """A run is lost if its harness says that a fault of its own, and not the agent's, ended it."""
+    is_run: bool = True
+    """An export of spans also holds traces that are no run of an agent, such as health checks."""
+    ended: bool | None = None
+    """This is True if the format shows that the run's end was recorded, and False if it shows that it was not."""
+    gaps: list[str] = field(default_factory=list)
+    """Each gap names a part of the trace that could not be read, and that might have held a call."""
+    other_spans: set[str] = field(default_factory=set)
+    """These name the spans of no known kind. Where a tracing tool has no type for tools, some of them may be calls."""
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -77,47 +101,75 @@ class Trace:
 
     @property
     def request(self) -> str:
-        """The user's first words."""
+        """Return the user's first words."""
         return next((it.text for it in self.messages if it.role == "user" and it.text), "")
 
     @property
     def final_answer(self) -> str:
-        """The assistant's last words that led to no further call of their own, or failing that its last words."""
+        """Return the assistant's last words that led to no call of their own, or failing that its last words."""
         said = [it for it in reversed(self.messages) if it.role == "assistant" and it.text]
         return next((it.text for it in said if not it.calls), said[0].text if said else "")
 
-
-_TASK = ("task_id", "taskId", "instance_id", "dataset_item_id", "experiment_item_id", "reference_example_id", "task")
-_TRIAL = ("trial", "trial_id", "repeat", "epoch")
-REWARD = ("reward", "success", "passed", "resolved")
-_FACTS = {*_TASK, *_TRIAL, *REWARD}
-_VERDICTS = dict.fromkeys(("true", "yes", "pass", "passed"), 1.0) | dict.fromkeys(
-    ("false", "no", "fail", "failed"), 0.0
-)
+    @property
+    def ends_in_an_answer(self) -> bool:
+        last = self.messages[-1] if self.messages else None
+        return bool(last and last.role == "assistant" and last.text and not last.calls)
 
 
-def run_facts(fields: dict[str, Any]) -> dict[str, Any]:
-    """Those of the fields, or of their `metadata`, that `describe_run` reads."""
-    fields = mapping(fields.get("metadata")) | fields
-    return {name: it for name, it in fields.items() if name in _FACTS and isinstance(it, str | int | float)}
+Fact = tuple[str, Any]
+"""A fact is the name and the value of a field that speaks of a run's task or outcome."""
+
+# These names are in lower case and without underscores, as `plain_name` gives them.
+_TASK = ("taskid", "instanceid", "datasetitemid", "experimentitemid", "referenceexampleid", "task")
+_TRIAL = ("trial", "trialid", "repeat", "epoch")
+REWARD = {"reward", "success", "issuccess", "succeeded", "pass", "passed", "resolved", "isresolved", "solved"}
+STATUS = {"status", "exitstatus", "terminationreason", "stopreason", "outcome", "verdict"}
+ERROR = {"error", "errors", "errormessage", "exception", "iserror", "failed", "crashed", "timedout"}
+_FACTS = {*_TASK, *_TRIAL, *REWARD, *STATUS, *ERROR}
+_HOLDERS = ("metadata", "info", "extra", "reward_info", "result", "evaluation")
+_NO_ERROR = ("", "0", "false", "none", "null", "[]", "{}")
 
 
-def describe_run(trace: Trace, fields: dict[str, Any]) -> Trace:
-    if not fields:
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """An API writes traceId where a file export writes trace_id, and CSV headers are read in lower case."""
+    return name.lower().replace("_", "")
+
+
+def run_facts(fields: dict[str, Any]) -> list[Fact]:
+    """Return the facts among these fields, and those in a mapping such as their `metadata`."""
+    layers = [*(mapping(fields[name]) for name in _HOLDERS if name in fields), fields]
+    return [(name, value) for layer in layers for name, value in layer.items() if plain_name(name) in _FACTS]
+
+
+def describe_run(trace: Trace, facts: list[Fact]) -> Trace:
+    """Put the facts into the trace. Every outcome is kept, so that grading can see when two of them disagree."""
+    if not facts:
         return trace
-    facts = run_facts(fields)
-    trace.task = text(first(facts, *_TASK)) or trace.task
-    trace.trial = whole_number(first(facts, *_TRIAL))
-    reward = text(first(facts, *REWARD)).lower()
-    trace.reward = _VERDICTS.get(reward, number(reward))
-    if trace.reward is None and text((mapping(fields.get("metadata")) | fields).get("reward")):
-        trace.reward = math.nan  # Grading refuses it. Taken for no reward, it would let the run pass by its status.
+    names = {plain_name(name): value for name, value in facts if isinstance(value, str | int | float)}
+    trace.task = text(first(names, *_TASK)) or trace.task
+    trace.trial = whole_number(first(names, *_TRIAL))
+    for name, value in facts:
+        if (key := plain_name(name)) in REWARD and (name, value) not in trace.rewards:
+            trace.rewards.append((name, value))
+        elif key in STATUS and text(value):
+            trace.statuses.append(text(value))
+        elif key in ERROR and text(value).lower() not in _NO_ERROR:
+            trace.error = trace.error or (f"`{name}` is true" if value is True else text(value))
     return trace
 
 
 def token_counts(usage: Any) -> tuple[int | None, int | None]:
-    """Of input and output."""
+    """Return the input and the output tokens."""
     usage = mapping(usage)
-    sent = first(usage, "input_tokens", "prompt_tokens", "inputTokens", "promptTokens", "input")
-    written = first(usage, "output_tokens", "completion_tokens", "outputTokens", "completionTokens", "output")
+    sent = first(usage, "input_tokens", "prompt_tokens", "inputTokens", "promptTokens", "promptTokenCount", "input")
+    written = first(
+        usage,
+        "output_tokens",
+        "completion_tokens",
+        "outputTokens",
+        "completionTokens",
+        "candidatesTokenCount",
+        "output",
+    )
     return whole_number(sent), whole_number(written)

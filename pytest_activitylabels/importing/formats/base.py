@@ -1,4 +1,4 @@
-"""What a reader of one format provides."""
+"""A format is a way to recognise a file and a way to read it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -11,6 +11,6 @@ from ..trace import Trace
 class Format(NamedTuple):
     name: str
     recognises: Callable[[Entry], bool]
-    """Asked of a file's first entry: the file itself, its first line or row, or the first member of its list."""
+    """This is asked of a file's first entry: the file itself, its first line or row, or its list's first member."""
     read: Callable[[Iterator[Entry], Notes], Iterable[Trace | Span]]
-    """Gets all of the file's entries. Spans may come in any order, and are put together across files."""
+    """This gets all of the file's entries. Spans may come in any order, and are put together across files."""

@@ -1,13 +1,12 @@
 """The runs that agent benchmarks write are read here: ATIF, SWE-agent, mini-SWE-agent and tau-bench."""
 
-import re
 from collections.abc import Iterator
 
 from ...support.files import unpacked_name
 from ...support.text import from_system
 from ..entry import Entry, Notes, first, mapping, text, whole_number
-from ..messages.dialects import read_transcript
-from ..trace import Message, ToolCall, Trace, describe_run
+from ..messages.dialects import read_command_blocks, read_transcript
+from ..trace import Message, ToolCall, Trace, describe_run, run_facts
 from .base import Format
 
 
@@ -27,12 +26,14 @@ def _read_atif(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
             "an ATIF trajectory",
             entry.place,
             id=text(first(fields, "trajectory_id", "session_id")),
-            messages=read_transcript([message for step in steps for message in _atif_messages(step)], notes),
             input_tokens=whole_number(totals.get("total_prompt_tokens")),
             output_tokens=whole_number(totals.get("total_completion_tokens")),
+            ended=True if totals else None,
         )
-        notes.count("left out the steps of {}", "subagent", len(list(entry.members("subagent_trajectories"))))
-        yield describe_run(trace, mapping(totals.get("extra")) | mapping(fields.get("extra")) | fields)
+        read_transcript(trace, (message for step in steps for message in _atif_messages(step)), notes)
+        notes.gap("left out the steps that continue {}", "run", bool(fields.get("continued_trajectory_ref")))
+        notes.gap("left out the steps of {}", "subagent", len(list(entry.members("subagent_trajectories"))))
+        yield describe_run(trace, run_facts(mapping(totals.get("extra"))) + run_facts(fields))
 
 
 def _atif_messages(step: Entry) -> Iterator[Entry]:
@@ -40,18 +41,16 @@ def _atif_messages(step: Entry) -> Iterator[Entry]:
     if not fields.get("source"):
         raise step.error("a step needs a `source`")
     yield step._replace(data=fields | {"role": fields["source"], "content": fields.get("message")})
-    if fields.get("tool_calls") and fields.get("observation"):
-        for result in step.child("observation").members("results"):
-            found = result.fields()
+    for result in step.child("observation").members("results") if fields.get("observation") else ():
+        found = result.fields()
+        # A step with no call may observe an event of the system.
+        if fields.get("tool_calls") or found.get("source_call_id"):
             message = {"role": "tool", "tool_call_id": found.get("source_call_id"), "content": found.get("content")}
             failed = first(mapping(found.get("extra")) | found, "is_error", "tool_result_is_error")
             yield result._replace(data=message | {"is_error": failed})
 
 
 ATIF = Format("ATIF", _is_atif, _read_atif)
-
-
-_COMMAND_BLOCK = re.compile(r"(?:```\w*bash\w*\n|<\w*bash\w*>)(.*?)(?:\n```|</\w*bash\w*>|$)", re.DOTALL)
 
 
 def _is_swe_agent(entry: Entry) -> bool:
@@ -70,75 +69,78 @@ def _read_swe_agent(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
         trace = Trace(
             "a SWE-agent trajectory",
             entry.place,
-            messages=_swe_agent_messages(entry, notes),
             # The file is named for the instance that it solves.
             task=from_system(unpacked_name(entry.document.path).stem).removesuffix(".traj"),
-            status=text(info.get("exit_status")) or None,
             input_tokens=whole_number(totals.get("tokens_sent")),
             output_tokens=whole_number(totals.get("tokens_received")),
         )
-        yield describe_run(trace, info | entry.data)
+        _read_history(trace, entry, notes)
+        describe_run(trace, run_facts(entry.data))
+        # Both agents write the file again after each step, and give it a status only at the end.
+        trace.ended = bool(trace.statuses) or trace.ended or (False if "exit_status" in info else None)
+        yield trace
 
 
-def _swe_agent_messages(entry: Entry, notes: Notes) -> list[Message]:
+def _read_history(trace: Trace, entry: Entry, notes: Notes) -> None:
     history = [
         it._replace(data={"tool_call_id": next((one.data for one in it.members("tool_call_ids")), None)} | it.data)
         for it in entry.members("history", "messages")
-        if not it.fields().get("is_demo") and it.data.get("role") != "exit"
+        if not it.fields().get("is_demo")
     ]
-    messages = read_transcript(history, notes)
-    if any(it.calls for it in messages):
-        return messages
-    # Without function calling, the model writes each command into its reply.
-    if not entry.has("trajectory"):
-        return _with_command_blocks(messages)
-    opening = next((at for at, it in enumerate(messages) if it.role == "assistant"), len(messages))
-    return messages[:opening] + list(map(_action, entry.members("trajectory")))
+    messages = read_transcript(trace, history, notes).messages
+    if trace.calls:
+        return
+    if entry.has("trajectory"):
+        opening = next((at for at, it in enumerate(messages) if it.role == "assistant"), len(messages))
+        trace.messages = messages[:opening] + list(map(_action, entry.members("trajectory")))
+    else:
+        read_command_blocks(trace)
 
 
 def _action(step: Entry) -> Message:
+    """An action is named for its first word, but SWE-agent runs it in a shell, so it is also a call of `bash`."""
     fields = step.fields()
-    words = text(fields.get("action")).split(maxsplit=1)
-    calls = [ToolCall(words[0], "".join(words[1:]), result=fields.get("observation") or "")] if words else []
+    if not isinstance(action := fields.get("action"), str):
+        raise step.error("a step needs the text of its `action`")
+    words, result, in_a_shell = action.split(maxsplit=1), fields.get("observation"), ToolCall("bash", action)
+    calls = (
+        [ToolCall(words[0], "".join(words[1:]).rstrip("\n"), result=result, other_records=[in_a_shell])]
+        if words
+        else []
+    )
     return Message("assistant", text(fields.get("thought")), calls=calls)
-
-
-def _with_command_blocks(messages: list[Message]) -> list[Message]:
-    read: list[Message] = []
-    for message in messages:
-        if message.role == "user" and read and read[-1].calls and read[-1].calls[0].result is None:
-            read[-1].calls[0].result = message.text
-        elif message.role == "assistant" and (block := _COMMAND_BLOCK.search(message.text)):
-            thought = message.text[: block.start()].strip()
-            read.append(Message("assistant", thought, message.reasoning, [ToolCall("bash", block[1])]))
-        else:
-            read.append(message)
-    return read
 
 
 SWE_AGENT = Format("SWE-agent", _is_swe_agent, _read_swe_agent)
 
 
 def _is_tau_bench(entry: Entry) -> bool:
-    return entry.has("task_id") and entry.has("traj", "reward_info")
+    return entry.has("task_id") and (entry.has("traj", "reward_info") or "infrastructure_error" in entry.data.values())
 
 
 def _read_tau_bench(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
     for entry in entries:
         fields = entry.fields()
-        if not entry.has("traj", "messages"):
+        if not entry.has("traj", "messages", "termination_reason"):
             raise entry.error("a tau-bench run needs its messages, under `traj`")
-        trace = Trace(
-            "a tau-bench run",
-            entry.place,
-            messages=read_transcript(list(entry.members("traj", "messages")), notes),
-            status=text(fields.get("termination_reason")) or None,
-            error=text(mapping(fields.get("info")).get("error")) or None,
-        )
-        for call in trace.calls:
-            # This is how the benchmark's tools report a failure.
-            call.failed |= isinstance(call.result, str) and call.result.startswith(("Error:", "Unknown action"))
-        yield describe_run(trace, mapping(fields.get("reward_info")) | fields)
+        messages = [it for message in entry.members("traj", "messages") if (it := _of_the_agent(message, notes))]
+        trace = describe_run(read_transcript(Trace("a tau-bench run", entry.place), messages, notes), run_facts(fields))
+        # Every run of these benchmarks gets a reward, so the lack of one must not go unnoticed.
+        trace.rewards = trace.rewards or [("reward", None)]
+        trace.lost = "infrastructure_error" in trace.statuses
+        yield trace
+
+
+def _of_the_agent(message: Entry, notes: Notes) -> Entry | None:
+    """In tau2, the simulated user has tools too. Its calls are not the agent's, so they and their results go."""
+    fields = message.fields()
+    if fields.get("role") == "tool" and fields.get("requestor") == "user":
+        return None
+    calls = list(message.members("tool_calls")) if fields.get("role") == "user" else []
+    if not calls or any(it.fields().get("requestor") != "user" for it in calls):
+        return message
+    notes.count("left out {} that the simulated user made", "tool call", len(calls))
+    return message._replace(data=fields | {"tool_calls": None})
 
 
 TAU_BENCH = Format("tau-bench", _is_tau_bench, _read_tau_bench)

@@ -1,13 +1,12 @@
-"""Langfuse's observations, traces and scores: from its API, its UI or its exports to blob storage."""
+"""Langfuse's observations, traces and scores are read from its API, its UI or its exports to blob storage."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from ...support.text import shortened
-from ..entry import Entry, Notes, first, mapping, number, shape, text
-from ..spans import Kind, Span, seconds
-from ..trace import REWARD, run_facts, token_counts
+from ..entry import Entry, Notes, first, mapping, shape, text
+from ..spans import Kind, Span
+from ..trace import REWARD, plain_name, run_facts, token_counts
 from .base import Format
 from .opentelemetry import TOOL_NAME
 
@@ -17,14 +16,8 @@ _OTHER_TYPES = ("SPAN", "EVENT", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING",
 _TRACE_FIELDS = ("bookmarked", "public", "htmlpath", "sessionid", "projectid")
 
 
-@lru_cache(maxsize=1024)
-def _plain(name: str) -> str:
-    """The API writes traceId, a file export trace_id, and CSV headers are read in lower case."""
-    return name.lower().replace("_", "")
-
-
 def _fields(entry: Entry) -> dict[str, Any]:
-    return {_plain(name): value for name, value in entry.fields().items()}
+    return {plain_name(name): value for name, value in entry.fields().items()}
 
 
 def _is_observation(fields: dict[str, Any]) -> bool:
@@ -34,7 +27,7 @@ def _is_observation(fields: dict[str, Any]) -> bool:
 
 
 def _is_score(fields: dict[str, Any]) -> bool:
-    return {"traceid", "name", "value"} <= fields.keys()
+    return "name" in fields and "value" in fields and not fields.keys().isdisjoint(("traceid", "subject", "datatype"))
 
 
 def _is_trace(fields: dict[str, Any]) -> bool:
@@ -55,7 +48,7 @@ def _read(entries: Iterator[Entry], notes: Notes) -> Iterator[Span]:
         if _is_observation(fields):
             yield _observation(entry, fields, notes)
         elif _is_score(fields):
-            yield from _score(entry, text(fields["traceid"]))
+            yield from _score(entry, _scored_trace(fields), notes)
         elif "observations" in fields or _is_trace(fields):
             yield from _whole_trace(entry, notes)
         else:
@@ -68,26 +61,44 @@ def _whole_trace(entry: Entry, notes: Notes) -> Iterator[Span]:
     trace = text(fields.get("id"))
     span = Span(_SOURCE, head.place, trace, f"trace {trace}", kind="agent", session=text(fields.get("sessionid")))
     span.input, span.output, span.facts = fields.get("input"), fields.get("output"), run_facts(head.data)
-    span.started = seconds(head, fields.get("timestamp"))
+    span.started = head.time(fields.get("timestamp"))
     yield span
     # The API's list of traces gives only the ids of their observations and scores.
     for member in entry.members("observations"):
         if isinstance(member.data, dict):
             yield _observation(member, {"traceid": trace} | _fields(member), notes)
+        else:
+            yield Span(_SOURCE, member.place, trace, text(member.data), is_only_named=True)
     for member in head.members("scores") if isinstance(fields.get("scores"), list) else ():
         if isinstance(member.data, dict):
-            yield from _score(member, trace)
+            yield from _score(member, trace, notes)
 
 
-def _score(entry: Entry, trace: str) -> Iterator[Span]:
-    if (name := text(entry.data.get("name")).lower()) in REWARD:
-        yield Span(_SOURCE, entry.place, trace, f"score {name}", facts={name: entry.data.get("value")})
+def _scored_trace(fields: dict[str, Any]) -> str:
+    """Version 3 of the API names what a score is for under `subject`: a trace, an observation or something wider."""
+    subject = mapping(fields.get("subject"))
+    is_trace = text(subject.get("kind")).lower() == "trace"
+    return text(fields.get("traceid") or (subject.get("id") if is_trace else first(subject, "traceId", "trace_id")))
+
+
+def _score(entry: Entry, trace: str, notes: Notes) -> Iterator[Span]:
+    fields = _fields(entry)
+    name = text(fields.get("name"))
+    if plain_name(name) not in REWARD:
+        return
+    if not trace:
+        notes.omit("left out {} for no single trace", "score", entry.place)
+    else:
+        # The number of a category is only its place in a list.
+        is_category = text(fields.get("datatype")).upper() == "CATEGORICAL"
+        value = first(fields, "stringvalue", "value") if is_category else fields.get("value")
+        yield Span(_SOURCE, entry.place, trace, f"score {name}", facts=[(name, value)])
 
 
 def _observation(entry: Entry, fields: dict[str, Any], notes: Notes) -> Span:
     kind = text(fields.get("type")).upper()
     if kind not in _KINDS and kind not in _OTHER_TYPES:
-        notes.count("left out {} of an unknown type", "observation", example=f"{entry.place}: {shortened(kind, 40)}")
+        notes.gap("left out {} of an unknown type", "observation", example=f"{entry.place}: {shortened(kind, 40)}")
     metadata = mapping(fields.get("metadata"))
     # What came in through OpenTelemetry keeps its attributes here.
     attributes = mapping(metadata.get("attributes"))
@@ -99,13 +110,13 @@ def _observation(entry: Entry, fields: dict[str, Any], notes: Notes) -> Span:
         parent=text(fields.get("parentobservationid")),
         kind=_KINDS.get(kind, ""),
         name=text(fields.get("name")),
-        started=seconds(entry, fields.get("starttime")),
-        ended=seconds(entry, fields.get("endtime"), "end"),
+        started=entry.time(fields.get("starttime")),
+        ended=entry.time(fields.get("endtime"), "end"),
         input=fields.get("input"),
         output=fields.get("output"),
         error=text(fields.get("statusmessage")) if text(fields.get("level")).upper() == "ERROR" else None,
         session=text(fields.get("sessionid")),
-        cost=number(first(fields, "totalcost", "calculatedtotalcost")),
+        model=text(first(fields, "model", "providedmodelname")),
         facts=run_facts(metadata | {"experiment_item_id": fields.get("experimentitemid") or None}),
     )
     span.input_tokens, span.output_tokens = token_counts(fields.get("usagedetails") or fields.get("usage"))

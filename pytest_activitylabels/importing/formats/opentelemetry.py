@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..entry import Entry, Notes, decoded, first, mapping, number, shape, text, whole_number
-from ..spans import Kind, Span, seconds
+from ..spans import Kind, Span
 from ..trace import run_facts
 from .base import Format
 
+_SOURCE = "OpenTelemetry spans"
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
+_LOGS = ("resourceLogs", "resource_logs")
 _SPAN_ID = ("spanId", "span_id", "spanID", "context.span_id")
 _TRACE_ID = ("traceId", "trace_id", "traceID", "context.trace_id")
 _PARENT_ID = ("parentSpanId", "parent_span_id", "parentSpanID", "parent_id", "parentId")
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
 _END = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
-_ERROR_CODES = ("2", "ERROR", "STATUS_CODE_ERROR", "STATUSCODE.ERROR")
+_NO_ERROR_CODES = ("", "0", "1", "OK", "UNSET")
 
 
 _KINDS: dict[str, Kind] = {
@@ -48,7 +50,7 @@ _WRAPPERS = ("message", "message_content", "tool_call")
 _DEEPEST_NAME = 20
 
 
-class Event(NamedTuple):
+class _Event(NamedTuple):
     name: str
     attributes: dict[str, Any]
 
@@ -60,20 +62,39 @@ def _is_span(entry: Entry) -> bool:
 
 
 def _recognises(entry: Entry) -> bool:
-    return entry.has(*_RESOURCES) or _is_span(entry)
+    return entry.has(*_RESOURCES, *_LOGS) or _is_span(entry)
 
 
 def _read(entries: Iterator[Entry], notes: Notes) -> Iterator[Span]:
     for entry in entries:
         if _is_span(entry):
             yield _span(entry)
-        elif entry.has(*_RESOURCES):
+        elif entry.has(*_RESOURCES, *_LOGS):
             scopes = (scope for resource in entry.members(*_RESOURCES) for scope in resource.members(*_SCOPES))
             yield from (_span(span) for scope in scopes for span in scope.members("spans"))
-        elif entry.has("resourceLogs", "resourceMetrics"):
-            notes.count("left out {} of logs or metrics", "line")
+            scopes = (scope for it in entry.members(*_LOGS) for scope in it.members("scopeLogs", "scope_logs"))
+            for record in (record for scope in scopes for record in scope.members("logRecords", "log_records")):
+                yield from _log_record(record, notes)
+        elif entry.has("resourceMetrics"):
+            notes.count("left out {} of metrics", "line")
         else:
             raise entry.error(f"not a span, which has a span id (found {shape(entry.data)})")
+
+
+def _log_record(entry: Entry, notes: Notes) -> Iterator[Span]:
+    """Instrumentations may send messages as log records, apart from the span that they belong to."""
+    fields = entry.fields()
+    attributes, body = _attributes(fields.get("attributes")), _value(fields.get("body"))
+    name = text(first(fields, "eventName", "event_name") or attributes.get("event.name"))
+    span = Span(_SOURCE, entry.place, text(first(fields, *_TRACE_ID)), text(first(fields, *_SPAN_ID)))
+    if not name.startswith("gen_ai."):
+        notes.count("left out {} with no message", "log record")
+    elif not (span.trace and span.id):
+        notes.omit("left out {} with no trace or span id", "logged message", entry.place)
+    else:
+        span.input, span.output = _message_events([_Event(name, attributes | mapping(body))])
+        span.is_log_record = bool(span.input or span.output)
+        yield span if span.is_log_record else _read_attributes(span, attributes | mapping(body), [])
 
 
 def _span(entry: Entry) -> Span:
@@ -84,7 +105,7 @@ def _span(entry: Entry) -> Span:
     attributes.setdefault("openinference.span.kind", fields.get("span_kind"))
     parents = [it.fields() for it in entry.members("references")] + [mapping(fields.get("parentSpanContext"))]
     span = Span(
-        "OpenTelemetry spans",
+        _SOURCE,
         entry.place,
         trace=text(first(fields, *_TRACE_ID)),
         id=text(first(fields, *_SPAN_ID, "id")),
@@ -95,28 +116,29 @@ def _span(entry: Entry) -> Span:
     )
     if span.started and not span.ended and (microseconds := number(fields.get("duration"))):
         span.ended = span.started + microseconds / 1e6
-    events = list(map(_event, entry.members("events", "logs")))
+    events = list(map(_event, entry.members("events", "logs", "span_events")))
     span.error = _error(fields, attributes, events)
-    return read_attributes(span, attributes, events)
+    return _read_attributes(span, attributes, events)
 
 
 def _time(entry: Entry, time: Any, which: str) -> float | None:
     """JavaScript's SDK writes seconds and nanoseconds."""
     if isinstance(time, list) and len(time) == 2:
         return (number(time[0]) or 0) + (number(time[1]) or 0) / 1e9
-    return seconds(entry, time, which)
+    return entry.time(time, which)
 
 
-def _event(entry: Entry) -> Event:
+def _event(entry: Entry) -> _Event:
     attributes = _attributes(first(entry.fields(), "attributes", "fields"))
-    return Event(text(first(entry.data, "name", "event_name") or attributes.get("event")), attributes)
+    return _Event(text(first(entry.data, "name", "event_name") or attributes.get("event")), attributes)
 
 
-def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[Event]) -> str | None:
+def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[_Event]) -> str | None:
     status = mapping(fields.get("status"))
-    code = first(status, "code", "status_code") or first(fields | attributes, "status_code", "otel.status_code")
+    code = first(status, "code", "status_code") or fields.get("status_code") or attributes.get("otel.status_code")
+    code = code or (fields["status"] if isinstance(fields.get("status"), str | int) else None)
     if (
-        text(code).upper() not in _ERROR_CODES
+        re.sub(r"STATUS_?CODE[_.]", "", text(code).upper()) in _NO_ERROR_CODES
         and not attributes.get("error.type")
         and attributes.get("error") is not True
     ):
@@ -127,7 +149,7 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[Even
 
 
 def _attributes(stored: Any) -> dict[str, Any]:
-    """From a mapping, or from the list of keys and values that OTLP and Jaeger write."""
+    """Read attributes from a mapping, or from the list of keys and values that OTLP and Jaeger write."""
     if isinstance(stored, list):
         return {text(it.get("key")): _value(it.get("value")) for it in map(mapping, stored)}
     return dict(mapping(stored))
@@ -145,22 +167,26 @@ def _value(stored: Any) -> Any:
     return int(text(value)) if kind.startswith("int") and re.fullmatch(r"-?[0-9]{1,20}", text(value)) else value
 
 
-def read_attributes(span: Span, attributes: dict[str, Any], events: list[Event]) -> Span:
+def _read_attributes(span: Span, attributes: dict[str, Any], events: list[_Event]) -> Span:
+    """Fill in a span by OpenTelemetry's GenAI conventions, new or old, or by OpenInference's."""
     if isinstance(listed := decoded(attributes.get("events")), list):
-        events = events + [Event(text(it.get("event.name")), it) for it in map(mapping, listed)]
-    # What is the span's attribute today was an event's in some versions.
+        events = events + [_Event(text(it.get("event.name")), it) for it in map(mapping, listed)]
+    # Some versions of the conventions put on an event what is now an attribute of the span.
     for event in events:
         attributes = {key: it for key, it in event.attributes.items() if key.startswith("gen_ai.")} | attributes
     tree = _Attributes(attributes)
     asked, answered = _message_events(events)
     stated = text(tree.first(*_KIND)).lower()
     tool = text(tree.first(*TOOL_NAME))
-    span.kind = _KINDS.get(stated, "tool" if tool and not stated else "")
+    is_tool = (tool or span.name.startswith("execute_tool ")) and stated not in _NOT_MODELS
+    span.kind = _KINDS.get(stated, "tool" if is_tool else "")
     if span.kind == "tool":
         span.name = tool or span.name.removeprefix("execute_tool ").removesuffix(".tool")
         span.call_id = text(tree.first(*_CALL_ID))
-        span.input = tree.first(*_ARGUMENTS) or (asked[0].get("content") if asked else None)
+        span.input = _keywords(tree.first(*_ARGUMENTS, otherwise=asked[0].get("content") if asked else None))
         span.output = tree.first(*_RESULT, otherwise=answered[0].get("content") if answered else None)
+        if span.output is None and any(attributes.get(name) == "" for name in _RESULT):
+            span.output = ""
     else:
         request, reply = tree.messages(*_REQUEST) or asked, tree.messages(*_REPLY) or answered or _ai_sdk_reply(tree)
         span.kind = span.kind or ("model" if request and stated not in _NOT_MODELS else "")
@@ -168,9 +194,17 @@ def read_attributes(span: Span, attributes: dict[str, Any], events: list[Event])
     span.session = text(tree.first("gen_ai.conversation.id", "session.id"))
     span.input_tokens = whole_number(tree.first(*_INPUT_TOKENS))
     span.output_tokens = whole_number(tree.first(*_OUTPUT_TOKENS))
-    span.cost = number(tree.first("llm.cost.total", "gen_ai.usage.cost"))
+    span.model = text(tree.first("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "ai.model.id"))
+    stopped = decoded(tree.first("gen_ai.response.finish_reasons", "llm.finish_reason"))
+    span.stop_reason = text(stopped[0] if isinstance(stopped, list) and stopped else stopped)
     span.facts = run_facts(attributes)
     return span
+
+
+def _keywords(arguments: Any) -> Any:
+    """smolagents and OpenLLMetry record a tool's arguments as those of a Python function."""
+    fields = mapping(arguments)
+    return fields["kwargs"] if fields.get("args") == [] and "kwargs" in fields else arguments
 
 
 class _Attributes:
@@ -201,7 +235,7 @@ def _at(stored: dict[str, Any], name: str) -> Any:
 
 
 def _nested(value: Any, depth: int = 0) -> Any:
-    """Dotted names as mappings and lists, less the wrappers that OpenInference puts around each message and part."""
+    """Turn dotted names into mappings and lists, without OpenInference's wrappers around each message and part."""
     if isinstance(value, list):
         return [_nested(it, depth) for it in value]
     if not isinstance(value, dict) or depth > _DEEPEST_NAME:
@@ -221,7 +255,7 @@ def _nested(value: Any, depth: int = 0) -> Any:
     return tree | {"content": tree["contents"]} if "contents" in tree else tree
 
 
-def _message_events(events: list[Event]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def _message_events(events: list[_Event]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Until version 1.36 of the conventions, each message was an event."""
     asked, answered = [], []
     for name, attributes in events:
@@ -239,4 +273,4 @@ def _ai_sdk_reply(tree: _Attributes) -> dict[str, Any] | None:
     return {"role": "assistant", "content": words, "tool_calls": calls} if words or calls else None
 
 
-OPENTELEMETRY = Format("OpenTelemetry spans", _recognises, _read)
+OPENTELEMETRY = Format(_SOURCE, _recognises, _read)

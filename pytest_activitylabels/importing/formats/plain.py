@@ -1,5 +1,6 @@
 """Files that no tracing tool wrote are read here: transcripts, tables of prompts and LibreChat's captured steps."""
 
+import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,8 +9,15 @@ from typing import Any
 from ...corpus.case_files import expected_words
 from ...support.documents import Document, Location
 from ...support.text import listed
-from ..entry import Entry, Notes, UnknownShapeError, first, mapping, shape, text
-from ..messages.dialects import holds_messages, is_message, read_envelope, read_transcript
+from ..entry import Entry, Notes, UnknownShapeError, first, mapping, seconds, shape, text
+from ..messages.dialects import (
+    could_hold_calls,
+    holds_messages,
+    is_message,
+    read_envelope,
+    read_transcript,
+    reply_messages,
+)
 from ..messages.parts import Conversation
 from ..spool import Spool
 from ..trace import Generation, Message, Role, Trace, describe_run, run_facts, token_counts
@@ -18,6 +26,7 @@ from .base import Format
 _SOURCE = "a transcript"
 _HOLDERS = ("messages", "contents", "input", "conversation", "history", "trajectory", "items", "output")
 _REPLIES = ("response", "output", "completion")
+_CALLS_BESIDE = ("tool_calls", "toolCalls", "tools_called", "calls", "actions", "steps", "intermediate_steps")
 _CONVERSATION = (
     "conversation_id",
     "conversationId",
@@ -29,8 +38,14 @@ _CONVERSATION = (
     "chatId",
 )
 
+_PROMPT = ("messages", "prompt", "input")
+_REPLY = ("output", "completion", "response", "production", "productionLabel", "label", "title")
+_INSTRUCTION = ("system", "instruction")
+_TIME = ("timestamp", "created_at", "time", "date")
+_DETAILS = ("id", "trace_id", "model", *_CONVERSATION, *_INSTRUCTION, *_TIME)
+_EXPECTED = ("expected", "expected_output", "expectedOutput", "expectedoutput")
 _Row = tuple[Any, Path, int, Location]
-"""A loose message, and where it stood."""
+"""A row is a loose message, with the file, line and location where it stood."""
 
 
 def _held(entry: Entry) -> Entry | None:
@@ -40,7 +55,7 @@ def _held(entry: Entry) -> Entry | None:
 
 
 def _is_transcript(entry: Entry) -> bool:
-    return holds_messages(entry.data) or is_message(entry.data) or (not entry.has(*EXPECTED) and bool(_held(entry)))
+    return holds_messages(entry.data) or is_message(entry.data) or (not entry.has(*_EXPECTED) and bool(_held(entry)))
 
 
 def _read_transcripts(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
@@ -62,26 +77,20 @@ def _read_transcripts(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]
                 raise entry.error(f"must be a message with a `role`, or hold `messages` (found {shape(entry.data)})")
         for rows in loose:
             messages = list(map(_restored, rows))
-            yield Trace(
-                _SOURCE, messages[0].place, _conversation(rows[0][0]), messages=read_transcript(messages, notes)
-            )
+            yield read_transcript(Trace(_SOURCE, messages[0].place, _conversation(rows[0][0])), messages, notes)
 
 
 def _whole(entry: Entry, held: Entry, notes: Notes) -> Trace:
     fields = _enclosing_fields(entry) | mapping(entry.data)
     replies = (it for it in map(entry.child, filter(entry.has, _REPLIES)) if it.location != held.location)
     reply = entry._replace(data={"choices": entry.data["choices"]}) if entry.has("choices") else next(replies, None)
-    trace = Trace(
-        _SOURCE,
-        entry.place,
-        id=text(first(mapping(entry.data), "id", *_CONVERSATION)),
-        title=text(fields.get("title")),
-        messages=read_transcript(list(held.members()), notes, reply),
-        status=text(first(fields, "status", "exit_status")) or None,
-        error=text(fields.get("error") or None) or None,
-    )
+    trace = Trace(_SOURCE, entry.place, text(first(mapping(entry.data), "id", *_CONVERSATION)))
+    trace.title = text(fields.get("title"))
     trace.input_tokens, trace.output_tokens = token_counts(fields.get("usage"))
-    return describe_run(trace, fields)
+    read_transcript(trace, held.members(), notes, reply)
+    if not trace.calls and any(isinstance(fields.get(key), list) and fields[key] for key in _CALLS_BESIDE):
+        notes.gap("left out the calls that {} lists beside its messages", "run", example=entry.place)
+    return describe_run(trace, run_facts(fields))
 
 
 def _enclosing_fields(entry: Entry) -> dict[str, Any]:
@@ -113,13 +122,8 @@ def _restored(row: _Row) -> Entry:
 TRANSCRIPTS = Format("messages with a `role`", _is_transcript, _read_transcripts)
 
 
-_PROMPT = ("messages", "prompt", "input")
-_REPLY = ("output", "completion", "response", "production", "productionLabel")
-EXPECTED = ("expected", "expected_output", "expectedOutput", "expectedoutput")
-
-
 def _is_prompt_row(entry: Entry) -> bool:
-    return entry.has("prompt", "input") or (entry.has("messages") and entry.has(*EXPECTED))
+    return entry.has("prompt", "input") or (entry.has("messages") and entry.has(*_EXPECTED))
 
 
 def _read_prompt_rows(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
@@ -129,32 +133,45 @@ def _read_prompt_rows(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]
         sent, reply = _messages(entry, _PROMPT, "user", notes), _messages(entry, _REPLY, "assistant", notes)
         if not any(it.role == "user" for it in sent):
             raise entry.error("must be the prompt's text", next(filter(entry.has, _PROMPT), "prompt"))
-        unused |= fields.keys() - {"id", *_PROMPT, *_REPLY, *EXPECTED, *run_facts(fields)}
-        generation = Generation("", "", sent, reply, uses_tools=any(it.calls for it in sent + reply))
-        generation.expected = _expected(entry, first(fields, *EXPECTED))
-        trace = Trace("a table of prompts", entry.place, text(fields.get("id")))
-        trace.messages, trace.generations = sent + reply, [generation]
-        yield describe_run(trace, fields)
+        facts = run_facts(fields)
+        unused |= fields.keys() - {*_DETAILS, *_PROMPT, *_REPLY, *_EXPECTED, *dict(facts)}
+        if instruction := text(first(fields, *_INSTRUCTION)):
+            sent.insert(0, Message("system", instruction))
+        trace = Trace("a table of prompts", entry.place, text(first(fields, "id", "trace_id")), _conversation(fields))
+        trace.started, trace.messages = (
+            seconds(first(fields, *_TIME)),
+            sent + [it for it in reply if it.text or it.calls],
+        )
+        describe_run(trace, facts)
+        generation = Generation("", "", sent, reply, trace.started, uses_tools=bool(trace.calls), place=entry.place)
+        generation.expected = _expected(entry, first(fields, *_EXPECTED))
+        generation.model, generation.error = text(fields.get("model")), trace.error
+        trace.generations = [generation]
+        yield trace
     if unused:
         notes.add(f"left out these columns of the rows of prompts: {listed(sorted(unused))}")
 
 
 def _messages(entry: Entry, keys: tuple[str, ...], role: Role, notes: Notes) -> list[Message]:
     conversation, key = Conversation(notes), next(filter(entry.has, keys), keys[0])
+    value = entry.data.get(key)
     try:
-        read_envelope(conversation, entry.data.get(key), role)
+        read_envelope(conversation, value, role)
     except UnknownShapeError as error:
-        if key == "prompt" and isinstance(entry.data[key], str):
-            return [Message(role, entry.data[key])]  # The row itself says that this JSON is the prompt.
+        # The row itself says that this JSON is the prompt, and a model may be asked to reply in JSON.
+        if (key == "prompt" and isinstance(value, str)) or (role == "assistant" and not could_hold_calls(value)):
+            return [Message(role, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))]
         whose = "prompt" if role == "user" else "reply"
         raise entry.error(f"must be the {whose}'s text, or messages (found {error})", key) from None
-    return conversation.messages
+    return conversation.messages if role == "user" else reply_messages(conversation, value)
 
 
 def _expected(entry: Entry, value: Any) -> list[str]:
     words = expected_words(value)
     if not all(isinstance(it, str | int | float) for it in words):
-        raise entry.error(f"must be text, or a list of texts (found {shape(value)})", next(filter(entry.has, EXPECTED)))
+        raise entry.error(
+            f"must be text, or a list of texts (found {shape(value)})", next(filter(entry.has, _EXPECTED))
+        )
     return list(map(str, words))
 
 
@@ -177,7 +194,8 @@ def _step(entry: Entry) -> Generation:
         raise entry.error("must be text", "productionLabel")
     if not isinstance(prompt, str) or not prompt.strip():
         raise entry.error("must be the prompt's text", "prompt")
-    return Generation(text(fields.get("id")), "", [Message("user", prompt)], [Message("assistant", label or "")])
+    sent, reply = [Message("user", prompt)], [] if label is None else [Message("assistant", label)]
+    return Generation(text(fields.get("id")), "", sent, reply, model=text(fields.get("model")), place=entry.place)
 
 
 LIBRECHAT = Format("LibreChat's captured steps", _is_librechat, _read_librechat)

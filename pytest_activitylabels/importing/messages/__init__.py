@@ -1,1 +1,1 @@
-"""Chat messages in every dialect, wherever they are stored."""
+"""Chat messages are read here in every dialect, wherever they are stored."""

@@ -1,13 +1,30 @@
 """Messages are found in a transcript, a request or a reply, and read whatever their dialect."""
 
+import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from ...support.text import shortened
 from ..entry import Entry, Notes, UnknownShapeError, decoded, first, mapping, shape, text
-from ..trace import Message, Role
-from .parts import Conversation, is_item, is_part, is_result, read_call, read_part, read_result
+from ..trace import Message, Role, ToolCall, Trace, token_counts
+from .parts import Conversation, call_from, is_item, is_part, is_result, part_text, read_part, read_result
 
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "model": "assistant",
+    "ai": "assistant",
+    "agent": "assistant",
+}
+_TOOL_ROLES = ("tool", "function", "ipython")
+_CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
+_EVENT_BODY = "gen_ai.event.content"
+_CALL_KEYS = ("tool_calls", "toolCalls", "toolInvocations")
 _HOLDERS = {
     "user": ("messages", "contents", "input", "prompt", "prompts", "request", "body", "kwargs", "args"),
     "assistant": (
@@ -20,13 +37,79 @@ _JSON_OBJECT = re.compile(r"""\s*"?[\[\s]*\{\s*\\*["'][\w.-]+\\*["']\s*:""")
 _WORDS_AFTER_JSON = re.compile(r"[\]}][ \t\r]*\n\s*[^\W\d]")
 
 
+_SIGN_OF_CALLS = re.compile(r'tool.?(?:call|use)|function.?call|"arguments\\*"|"(?:role|choices|candidates)\\*"', re.I)
+_KEY_OF_CALLS = re.compile(r"tool.?(?:call|use)|tools.?(?:called|used)|function.?call|^(?:calls|actions)$", re.I)
+_CALL_IN_TEXT = re.compile(r"<tool_(?:call|use)>|<function(?:_calls>|=)|<invoke |\[TOOL_CALLS\]|^Action Input:", re.M)
+_COMMAND_BLOCK = re.compile(r"(?:```\w*bash\w*\n|<\w*bash\w*>)(.*?)(?:\n```|</\w*bash\w*>|$)", re.DOTALL)
+_SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
+
+
+def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply: Entry | None = None) -> Trace:
+    """Put these messages into the trace, and then `reply` unless they already end in an answer."""
+    conversation = Conversation(notes)
+    try:
+        for entry in messages:
+            _read_listed_message(conversation, entry.data)
+        last = conversation.messages[-1] if conversation.messages else None
+        if reply and (last is None or last.role != "assistant" or last.calls):
+            read_envelope(conversation, (entry := reply).data, "assistant")
+    except UnknownShapeError as error:
+        raise entry.error(str(error)) from None
+    stray = len(conversation.stray_results)
+    notes.gap("left out the results of {} that the transcript does not hold", "tool call", stray)
+    trace.messages = conversation.messages
+    trace.statuses += filter(None, [conversation.exit_status])
+    if not conversation.call_count and any(map(_is_from_mini_swe_agent, trace.messages)):
+        read_command_blocks(trace)
+    if conversation.usage and trace.input_tokens is None and trace.output_tokens is None:
+        sent, written = zip(*conversation.usage.values(), strict=True)
+        trace.input_tokens, trace.output_tokens = sum(filter(None, sent)), sum(filter(None, written))
+    return trace
+
+
+def _is_from_mini_swe_agent(message: Message) -> bool:
+    if message.role == "user":
+        return message.text.lstrip().startswith("<returncode>")
+    return message.role == "assistant" and "mswea_bash_command" in message.text
+
+
+def read_command_blocks(trace: Trace) -> None:
+    """Without function calling, a model writes each command into its reply, and the next message is the result."""
+    read: list[Message] = []
+    for message in trace.messages:
+        if message.role == "user" and read and read[-1].calls and read[-1].calls[0].result is None:
+            for call in read[-1].calls:
+                call.result = message.text
+        elif message.role == "assistant" and (blocks := list(_COMMAND_BLOCK.finditer(message.text))):
+            calls = [ToolCall("bash", block[1]) for block in blocks]
+            read.append(Message("assistant", message.text[: blocks[0].start()].strip(), message.reasoning, calls))
+        else:
+            read.append(message)
+            if message.role == "user" and _is_from_mini_swe_agent(message):
+                trace.gaps.append("a result follows no command that could be read")
+    trace.messages = read
+    if read and any(word in call.input for call in read[-1].calls for word in _SUBMITS):
+        trace.ended = True
+
+
+def could_hold_calls(value: Any) -> bool:
+    """A plain JSON object, such as a structured reply, cannot. Anything else of an unknown shape might."""
+    value = decoded(value)
+    return not isinstance(value, dict) or bool(_SIGN_OF_CALLS.search(json.dumps(value)))
+
+
+def reply_messages(conversation: Conversation, recorded: Any) -> list[Message]:
+    """An empty reply is a message with no text, so that it can be told from a reply that was not recorded."""
+    return conversation.messages or ([] if decoded(recorded) is None else [Message("assistant")])
+
+
 def read_envelope(conversation: Conversation, value: Any, role: Role) -> None:
-    """`role` is "user" for a request and "assistant" for a reply. Bare text is that speaker's words."""
+    """Read a request, whose `role` is "user", or a reply. Bare text is that speaker's words."""
     value = decoded(value)
     if isinstance(value, str):
         if _JSON_OBJECT.match(value) and not _WORDS_AFTER_JSON.search(value):
             raise UnknownShapeError("JSON that is cut short or broken")
-        read_message(conversation, {"content": value}, role)
+        _read_message(conversation, {"content": value}, role)
     elif isinstance(value, list):
         _read_list(conversation, value, role)
     elif isinstance(value, dict):
@@ -46,31 +129,32 @@ def _read_list(conversation: Conversation, members: list[Any], role: Role) -> No
         read_envelope(conversation, members[0], role)
     elif any(map(is_part, members)):
         for member in members:
-            read_message(conversation, member if is_message(member) else {"content": [member]}, role)
+            _read_message(conversation, member if is_message(member) else {"content": [member]}, role)
     elif members:
         raise UnknownShapeError(shape(members))
 
 
 def _is_pair(member: Any) -> bool:
-    """LangChain's short form of a message."""
+    """LangChain can write a message as a pair of its role and its content."""
     return isinstance(member, list) and len(member) == 2 and member[0] in ("system", "user", "human", "assistant", "ai")
 
 
 def _read_mapping(conversation: Conversation, fields: dict[str, Any], role: Role) -> None:
-    if is_message(fields) or any(fields.get(key) for key in CALL_KEYS):
-        read_message(conversation, fields, role)
+    if is_message(fields) or any(fields.get(key) for key in _CALL_KEYS):
+        _read_message(conversation, fields, role)
     elif key := next((it for it in _HOLDERS[role] if fields.get(it)), None):
         inner = fields[key]
+        _read_usage(conversation, fields)
         read_envelope(conversation, inner[0] if key in _ALTERNATIVES and isinstance(inner, list) else inner, role)
     elif "content" in fields:
-        read_message(conversation, fields, role)
-    elif fields and fields.keys().isdisjoint(_HOLDERS[role]):
+        _read_message(conversation, fields, role)
+    elif fields and (fields.keys().isdisjoint(_HOLDERS[role]) or (role == "assistant" and could_hold_calls(fields))):
         raise UnknownShapeError(shape(fields))
 
 
 def _read_listed_message(conversation: Conversation, data: Any, role: Role = "user") -> None:
     if is_message(data):
-        read_message(conversation, data, role)
+        _read_message(conversation, data, role)
     elif isinstance(data, dict) and (data.get("object") == "response" or not data.keys().isdisjoint(_ALTERNATIVES)):
         read_envelope(conversation, data, "assistant")
     else:
@@ -80,38 +164,6 @@ def _read_listed_message(conversation: Conversation, data: Any, role: Role = "us
 def holds_messages(value: Any) -> bool:
     value = decoded(value)
     return isinstance(value, list) and any(is_message(decoded(it)) for it in value[:5])
-
-
-def read_transcript(messages: list[Entry], notes: Notes, reply: Entry | None = None) -> list[Message]:
-    """`reply` is read unless the messages already end in an answer. Raises InputError."""
-    conversation = Conversation(notes)
-    try:
-        for entry in messages:
-            _read_listed_message(conversation, entry.data)
-        last = conversation.messages[-1] if conversation.messages else None
-        if reply and (last is None or last.role != "assistant" or last.calls):
-            read_envelope(conversation, (entry := reply).data, "assistant")
-    except UnknownShapeError as error:
-        raise entry.error(str(error)) from None
-    stray = len(conversation.stray_results)
-    notes.count("left out the results of {} that the transcript does not hold", "tool call", stray)
-    return conversation.messages
-
-
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "model": "assistant",
-    "ai": "assistant",
-    "agent": "assistant",
-}
-_TOOL_ROLES = ("tool", "function", "ipython")
-_CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
-_EVENT_BODY = "gen_ai.event.content"
-CALL_KEYS = ("tool_calls", "toolCalls", "toolInvocations")
 
 
 def is_message(data: Any) -> bool:
@@ -126,8 +178,8 @@ def is_message(data: Any) -> bool:
     return _speaker(data.get("type")) in (*_ROLES, *_TOOL_ROLES) and ("content" in data or "data" in data)
 
 
-def read_message(conversation: Conversation, data: Any, usual_role: Role = "user") -> None:
-    """`usual_role` is for a message that names none."""
+def _read_message(conversation: Conversation, data: Any, usual_role: Role = "user") -> None:
+    """A message that names no role is taken to have `usual_role`."""
     if not isinstance(data, dict):
         raise UnknownShapeError(f"a message must be a mapping with a `role` (found {shape(data)})")
     conversation.start_message()
@@ -140,6 +192,10 @@ def read_message(conversation: Conversation, data: Any, usual_role: Role = "user
         _read_turn(conversation, _ROLES[speaker], fields)
     elif speaker in _TOOL_ROLES or fields.get("tool_call_id"):
         _read_results(conversation, fields)
+    elif speaker in ("tool-call", "tool-response"):
+        _read_smolagents(conversation, speaker, fields)
+    elif speaker == "exit":
+        conversation.exit_status = text(mapping(fields.get("extra")).get("exit_status"))
     else:
         raise UnknownShapeError(f"the role {shortened(speaker, 40)!r} is none of system, user, assistant and tool")
 
@@ -184,11 +240,61 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
     earlier = conversation.call_count
     for part in parts:
         read_part(conversation, role, part)
+    listed = [
+        call for key in (*_CALL_KEYS, "function_call", "invalid_tool_calls") for call in _as_list(fields.get(key))
+    ]
+    if role != "assistant":
+        conversation.notes.gap("left out {} in messages that are not the assistant's", "tool call", len(listed))
+        return
+    _read_usage(conversation, fields)
+    among_parts = conversation.call_count - earlier
+    if listed and not among_parts and conversation.messages and conversation.messages[-1].calls:
+        conversation.end_batch()  # A list of calls is a whole turn, even if the turn before it has no results.
     # LangChain and the AI SDK list again the calls that are among the parts.
-    if role == "assistant" and conversation.call_count == earlier:
-        calls = decoded(first(fields, *CALL_KEYS)) or fields.get("function_call") or []
-        for call in calls if isinstance(calls, list) else [calls]:
-            read_call(conversation, call)
+    known = Counter(it.name for it in conversation.last_calls(among_parts))
+    for call in map(call_from, listed):
+        known[call.name] -= 1
+        if known[call.name] < 0:
+            conversation.call(call)
+    if conversation.call_count == earlier and _shows_unread_calls(fields, parts):
+        conversation.notes.gap("left out the tool calls of {}, whose form is unknown", "message")
+
+
+def _shows_unread_calls(fields: dict[str, Any], parts: list[Any]) -> bool:
+    """Calls may stand under a key of the application's own, or be written into the reply's text."""
+    if any(
+        value and isinstance(value, list | dict | str) and _KEY_OF_CALLS.search(key) for key, value in fields.items()
+    ):
+        return True
+    return any(_CALL_IN_TEXT.search(it if isinstance(it, str) else part_text(it) or "") for it in parts)
+
+
+def _as_list(value: Any) -> list[Any]:
+    value = decoded(value) or []
+    return value if isinstance(value, list) else [value]
+
+
+def _read_usage(conversation: Conversation, fields: dict[str, Any]) -> None:
+    """Note a reply's tokens and why it stopped. mini-SWE-agent and LangChain keep the provider's response apart."""
+    response = mapping(mapping(fields.get("extra")).get("response") or fields.get("response_metadata")) | fields
+    usage = first(response, "usage", "usage_metadata", "usageMetadata", "token_usage", "metrics")
+    if usage and (counts := token_counts(usage)) != (None, None):
+        conversation.usage[text(response.get("id")) or len(conversation.usage)] = counts
+    stopped = first(response, "finish_reason", "stop_reason", "stopReason", "finishReason")
+    conversation.stop_reason = text(stopped) or conversation.stop_reason
+
+
+def _read_smolagents(conversation: Conversation, speaker: str, fields: dict[str, Any]) -> None:
+    """smolagents writes its calls and their results into the history as text."""
+    words = "\n".join(it if isinstance(it, str) else part_text(it) or "" for it in _parts(fields))
+    if speaker == "tool-response":
+        result = re.sub(r"\A(?:Call id: .*\n)?(?:Observation:\n)?", "", words)
+        conversation.answer("", "", result, failed=result.startswith("Error:"))
+    elif isinstance(calls := decoded(words.removeprefix("Calling tools:\n")), list):
+        for call in calls:
+            conversation.call(call_from(call))
+    else:
+        raise UnknownShapeError("a `tool-call` message whose calls cannot be read")
 
 
 def _read_results(conversation: Conversation, fields: dict[str, Any]) -> None:
@@ -199,7 +305,7 @@ def _read_results(conversation: Conversation, fields: dict[str, Any]) -> None:
     elif parts and not fields.get("tool_call_id") and all(map(_is_openai_call, parts)):
         _read_turn(conversation, "assistant", fields)  # Some frameworks give the call the tool's role too.
     elif fields.get("tool_call_id") or not _is_tool_definition(fields.get("content")):
-        read_result(conversation, fields | {"content": first(fields, "content", "parts")})
+        read_result(conversation, fields | {"content": first(fields, "content", "parts") or fields.get("content")})
 
 
 def _is_openai_call(part: Any) -> bool:

@@ -12,41 +12,54 @@ from ..corpus.project import call_project
 from ..support.csv_files import CSV_SUFFIXES, read_csv
 from ..support.documents import Document, raise_problems
 from ..support.errors import InputError
-from ..support.files import open_text, unpacked_name
+from ..support.failures import failure_in
+from ..support.files import MEGABYTE, open_text, unpacked_name
 from ..support.json_files import is_json_lines, json_value, read_json, read_json_lines
 from ..support.text import from_system, listed
 from .entry import Entry, Notes, UnknownFormatError, decoded, first, mapping, shape, whole_number
 from .formats import FORMATS
 from .spans import Span, assemble
 from .spool import Spool
-from .trace import Trace
+from .trace import Trace, describe_run, run_facts
 
-# Where APIs and exports keep their list of things.
+# APIs and exports keep their list of things under these keys.
 _LISTS = ("data", "observations", "runs", "spans", "traces", "simulations", "conversations", "results", "items")
 
 
 Hook = Callable[[Path], Iterable[Any] | None]
-"""A project's own reader. It returns None for a file that it leaves to ours."""
+"""A hook is a project's own reader. It returns None for a file that it leaves to ours."""
+_MAX_STREAMED_BYTES = 16 * 1024 * MEGABYTE
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", *CSV_SUFFIXES)
 _STEP = re.compile(r"""\[["']([^\]]*)["']\]|\[(-?\d{1,9}|\*?)\]|\.?([^.\[\]]+)""")
 
 
 def read_traces(
-    paths: Iterable[Path], *, select: str | None = None, hook: Hook | None = None, notes: list[str] | None = None
+    paths: Iterable[Path],
+    *,
+    select: str | None = None,
+    hook: Hook | None = None,
+    notes: list[str] | None = None,
+    progress: Callable[[], None] | None = None,
+    every_run: bool = False,
 ) -> Iterator[Trace]:
-    """Each trace in these files and folders. Once all are read, `notes` has gained what the user should be told."""
+    """Yield each trace in these files and folders. Once all are read, `notes` has gained what the user should be told.
+
+    `progress` is called for each span or trace that is read. With `every_run`, leaving out something that may be a run
+    is an error, since a pass rate would rise without it.
+    """
     reader = _Reader(select, hook)
-    with Spool[Span]() as spans:
-        for path in _distinct(paths):
-            for found in reader.folder(path) if path.is_dir() else reader.file(path):
-                if isinstance(found, Span):
-                    spans.add(found.trace or f"{found.place} {found.id}", found)
-                else:
-                    yield found
-        for recorded in spans:
-            yield assemble(recorded, reader.notes)
+    found = (it for path in _distinct(paths) for it in (reader.folder(path) if path.is_dir() else reader.file(path)))
+    yield from reader.traces(found, progress)
+    if every_run:
+        raise_problems([*reader.pages.remarks(), *(f"runs may be missing: {it}" for it in reader.notes.omissions)])
     if notes is not None:
         notes += [*reader.pages.remarks(), *reader.notes]
+
+
+def traces_in(data: Any, name: str) -> list[Trace]:
+    """Read data that is already in memory. In any error, `name` stands where a file's name would."""
+    reader, path = _Reader(None, None), Path(name)
+    return list(reader.traces(reader.entries(iter([_in_memory(path, 1, data, "what it was given")]), path), None))
 
 
 def _distinct(paths: Iterable[Path]) -> Iterator[Path]:
@@ -55,44 +68,75 @@ def _distinct(paths: Iterable[Path]) -> Iterator[Path]:
     return (path for real, path in by_real_path.items() if by_real_path.keys().isdisjoint(real.parents))
 
 
+class _UnreadRunError(UnknownFormatError):
+    """A file is empty or names a task, as the file of a run that crashed may."""
+
+
 class _Reader:
     def __init__(self, select: str | None, hook: Hook | None) -> None:
         self._select, self._hook = select, hook
-        self.notes, self.pages = Notes(), Pages()
+        self.notes, self.pages = Notes(), _Pages()
+
+    def traces(self, found: Iterable[Trace | Span], progress: Callable[[], None] | None) -> Iterator[Trace]:
+        """Spans may come in any order and from several files, so they wait until everything else has been read."""
+        with Spool[Span]() as spans:
+            for item in found:
+                if progress:
+                    progress()
+                if isinstance(item, Span):
+                    spans.add(item.trace or f"{item.place} {item.id}", item)
+                else:
+                    yield _with_failures(item)
+            for recorded in spans:
+                trace = assemble(recorded, self.notes)
+                trace.gaps += self.notes.take_gaps()
+                yield _with_failures(trace)
 
     def folder(self, folder: Path) -> Iterator[Trace | Span]:
         is_empty, refusal = True, None
-        for path in files_in(folder):
+        for path in _files_in(folder):
             try:
                 for found in self.file(path, is_named=False):
                     is_empty = False
                     yield found
             except UnknownFormatError as error:
                 refusal = refusal or error
-                self.notes.count("passed over {} of no known format", "file", example=str(path))
+                if isinstance(error, _UnreadRunError):
+                    self.notes.omit("passed over {} with no run that could be read", "file", str(path))
+                else:
+                    self.notes.count("passed over {} of no known format", "file", example=str(path))
         if is_empty:
             raise refusal or InputError(f"{folder}: holds nothing to import")
 
     def file(self, path: Path, *, is_named: bool = True) -> Iterator[Trace | Span]:
         if self._hook and (items := self._hook(path)) is not None:
-            entries = hook_entries(path, items)
-        elif is_named or has_known_suffix(path):
-            entries = selected(file_entries(path), self._select, self.notes) if self._select else file_entries(path)
+            entries = _hook_entries(path, items)
+        elif is_named or _has_known_suffix(path):
+            entries = _selected(_file_entries(path), self._select, self.notes) if self._select else _file_entries(path)
         else:
             raise UnknownFormatError(f"{path}: not named as JSON, JSON Lines or CSV; name the file itself to read it")
+        return self.entries(entries, path)
+
+    def entries(self, entries: Iterator[Entry], path: Path) -> Iterator[Trace | Span]:
         entries = (inner for entry in entries for inner in self._unpacked(entry))
         if (opening := next(entries, None)) is None:
-            raise UnknownFormatError(f"{path}: holds nothing to import: neither JSON, nor CSV, with an entry in it")
+            raise _UnreadRunError(f"{path}: holds nothing to import: neither JSON, nor CSV, with an entry in it")
         if not (known := next((it for it in FORMATS if it.recognises(opening)), None)):
             cause = (
                 f"not a known export: {shape(opening.data)}. Known: {', '.join(it.name for it in FORMATS)}. For any "
                 "other, give --select PATH to the messages, or read it in a pytest_activitylabels_traces hook"
             )
-            raise UnknownFormatError(str(opening.error(cause)))
-        return _named(known.read(chain([opening], entries), self.notes), path)
+            run = describe_run(Trace("", ""), run_facts(mapping(opening.data)))
+            is_run = run.task and (run.rewards or run.statuses or run.error)
+            raise (_UnreadRunError if is_run else UnknownFormatError)(str(opening.error(cause)))
+        return _named(map(self._with_gaps, known.read(chain([opening], entries), self.notes)), path)
+
+    def _with_gaps(self, item: Trace | Span) -> Trace | Span:
+        item.gaps += self.notes.take_gaps()
+        return item
 
     def _unpacked(self, entry: Entry) -> Iterator[Entry]:
-        """The entry, or if it is only a container, its members."""
+        """Yield the entry or, if it is only a container, its members."""
         key = next((it for it in filter(entry.has, _LISTS) if isinstance(entry.data[it], list)), None)
         if not (key or isinstance(entry.data, list)) or any(it.recognises(entry) for it in FORMATS):
             yield entry
@@ -103,6 +147,14 @@ class _Reader:
         # A list under `data` may itself be one conversation.
         for member in [entry] if key else entry.members():
             yield from self._unpacked(member)
+
+
+def _with_failures(trace: Trace) -> Trace:
+    for call in trace.calls:
+        if not call.failed:
+            made = f"{call.name}({call.input if isinstance(call.input, str) else json.dumps(call.input)})"
+            call.failed = bool(failure_in(made, call.result, marked_ok=call.marked_ok))
+    return trace
 
 
 def _named(found: Iterable[Trace | Span], path: Path) -> Iterator[Trace | Span]:
@@ -118,56 +170,58 @@ def _named(found: Iterable[Trace | Span], path: Path) -> Iterator[Trace | Span]:
             yield item
 
 
-def files_in(folder: Path) -> Iterator[Path]:
-    """At any depth, less hidden ones."""
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Yield the files at any depth, except hidden ones."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if name[0] != ".")
         yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
 
 
-def has_known_suffix(path: Path) -> bool:
+def _has_known_suffix(path: Path) -> bool:
     return unpacked_name(path).suffix.lower() in _SUFFIXES
 
 
-def file_entries(path: Path) -> Iterator[Entry]:
-    """One for a JSON file, or one for each line or row."""
-    with open_text(path) as file:
+def _file_entries(path: Path) -> Iterator[Entry]:
+    """Yield one entry for a JSON file, or one for each line or row."""
+    with open_text(path, max_bytes=_MAX_STREAMED_BYTES) as file:
         if not (start := file.read(4096)):
             return
     problems: list[str] = []
     documents: Iterable[Document]
     # A comment or a Markdown fence above JSON is best explained by the JSON reader.
     if unpacked_name(path).suffix.lower() in CSV_SUFFIXES or start.lstrip()[:1] not in "[{#/`":
-        documents = read_csv(path)
+        documents = read_csv(path, max_bytes=_MAX_STREAMED_BYTES)
+    # A file that opens with a bracket on a line of its own is one JSON value, whatever its suffix says.
+    elif not re.match(r"\s*(?:\[\s*\{?|\{)[ \t]*\r?\n|\s*\[.*,[ \t]*\r?\n", start) and is_json_lines(path):
+        documents = read_json_lines(path, problems, max_bytes=_MAX_STREAMED_BYTES)
     else:
-        documents = read_json_lines(path, problems) if is_json_lines(path) else [read_json(path)]
+        documents = [read_json(path)]
     for document in documents:
         raise_problems(problems)
         yield Entry(document.data, document)
     raise_problems(problems)
 
 
-def hook_entries(path: Path, items: Iterable[Any]) -> Iterator[Entry]:
+def _hook_entries(path: Path, items: Iterable[Any]) -> Iterator[Entry]:
     """An item's position stands where a line number would."""
     # A generator runs the project's code only as its items are taken.
     name = f"{path}: pytest_activitylabels_traces"
     remaining = call_project(name, enumerate, [items] if isinstance(items, dict) else items, 1)
     while taken := call_project(name, next, remaining, None):
-        yield _hook_entry(path, *taken)
+        yield _in_memory(path, *taken, f"item {taken[0]} from pytest_activitylabels_traces")
 
 
-def _hook_entry(path: Path, position: int, item: Any) -> Entry:
+def _in_memory(path: Path, position: int, item: Any, name: str) -> Entry:
+    """The messages of an SDK are pydantic models, which are read as the JSON that they stand for."""
     try:
         data = json_value(json.dumps(item, default=lambda it: it.model_dump(mode="json", by_alias=True)))
     except (AttributeError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path}: item {position} from pytest_activitylabels_traces is not JSON data: {error}"
-        ) from None
+        raise InputError(f"{path}: {name} is not JSON data: {error}") from None
     return Entry(data, Document(path, data, lambda _: position))
 
 
-def selected(entries: Iterator[Entry], path: str, notes: Notes) -> Iterator[Entry]:
-    """As in `run.turns`, `runs[0].turns` or `runs[*].turns`. A name applies to each member of a list."""
+def _selected(entries: Iterator[Entry], path: str, notes: Notes) -> Iterator[Entry]:
+    """Follow a `--select` path, such as `run.turns` or `runs[*].turns`. A name applies to each member of a list."""
     written = path.removeprefix("$").replace(".[", "[")
     matches = list(_STEP.finditer(written))
     if not matches or "".join(it[0] for it in matches) != written:
@@ -181,10 +235,10 @@ def selected(entries: Iterator[Entry], path: str, notes: Notes) -> Iterator[Entr
                 yield reached
             else:
                 missed = missed or reached
-                notes.count("--select found nothing in {}", "place", example=reached.place)
+                notes.omit("--select found nothing in {}", "place", reached.place)
     if missed and not is_found:
         cause = f"--select {path} leads nowhere from here: {shape(missed.data)}"
-        raise UnknownFormatError(str(missed.error(cause)))
+        raise _UnreadRunError(str(missed.error(cause)))
 
 
 def _follow(entry: Entry, steps: list[str]) -> Iterator[tuple[Entry, bool]]:
@@ -207,10 +261,12 @@ def _follow(entry: Entry, steps: list[str]) -> Iterator[tuple[Entry, bool]]:
         yield from _follow(entry.child(key), rest)
 
 
-class Pages:
+class _Pages:
+    """This notices when the files hold only some pages of what an API offered."""
+
     def __init__(self) -> None:
+        # The file of each page is kept under the number of pages in all.
         self._numbered: dict[int, dict[int, Path]] = {}
-        """The file of each page, by the number of pages in all."""
         self._with_more: Path | None = None
         self._has_last = False
 
