@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from pytest_activitylabels import InputError
-from pytest_activitylabels.trajectories.evaluation import Evaluation
+from pytest_activitylabels.trajectories.runs import Evaluation
 from pytest_activitylabels.trajectories.runs import Cause, Condition, GradedRun
 from pytest_activitylabels.trajectories.verdicts import pass_rate_limits, verdicts_on
 

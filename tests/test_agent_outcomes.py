@@ -6,12 +6,12 @@ from itertools import combinations, permutations
 import pytest
 
 from pytest_activitylabels import InputError
-from pytest_activitylabels.trajectories.reliability import reliability
+from pytest_activitylabels.trajectories.runs import reliability
 from pytest_activitylabels.trajectories.runs import Cause, Condition, GradedRun
-from pytest_activitylabels.trajectories.traced.calls import Call
-from pytest_activitylabels.trajectories.traced.expectations import Rules
-from pytest_activitylabels.trajectories.traced.outcomes import TracedRun, causes_of_failure
-from pytest_activitylabels.trajectories.traced.success_claims import success_claim
+from pytest_activitylabels.trajectories.expectations import Call
+from pytest_activitylabels.trajectories.expectations import Rules
+from pytest_activitylabels.trajectories.outcomes import TracedRun, causes_of_failure
+from pytest_activitylabels.trajectories.outcomes import success_claim
 
 from .support.properties import given, st
 

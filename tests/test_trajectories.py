@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from pytest_activitylabels.trajectories import AgentRun, Task, compare_conditions, grade_run, load_experiment
-from pytest_activitylabels.trajectories.lab.results import CODES
+from pytest_activitylabels.trajectories.lab.formats import CODES
 
 from .support import experiments
 from .support.experiments import as_lines, experiment

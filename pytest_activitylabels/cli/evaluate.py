@@ -1,22 +1,18 @@
-"""`activitylabels evaluate`."""
+"""`activitylabels evaluate` grades recorded agent runs and compares their conditions."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..api.agents import AgentRuns, Source
-from ..corpus.project import find_project
+from ..api.agents import AgentRuns, RunSource
+from ..corpus.project import find_project, load_project_code
 from ..reports.lines import Line, print_lines, verdict_lines
 from ..reports.trajectories import evaluation_lines, evaluation_markdown
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
 from ..support.json_files import json_text
-from ..trajectories.files import evaluation_json
-from ..trajectories.publishing import aggregate_summary
+from ..trajectories.artifact import evaluation_json
+from ..trajectories.aggregate import aggregate_summary
 from . import common
-
-if TYPE_CHECKING:
-    from ..corpus.project import ProjectCode
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,11 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    sources, output, markdown = list(map(Source.typed, arguments.input)), arguments.output, arguments.markdown
+    sources, output, markdown = list(map(RunSource.typed, arguments.input)), arguments.output, arguments.markdown
     if arguments.aggregate_only and not output:
         raise InputError("--aggregate-only has no effect without --output")
     refuse_to_overwrite([output, markdown], [arguments.expectations, *(it.path for it in sources)])
-    runs = AgentRuns(_project_code, arguments.expectations, arguments.select)
+    runs = AgentRuns(lambda: load_project_code(find_project().corpus), arguments.expectations, arguments.select)
     evaluation = runs.read(sources)
     runs.refuse_idle_options(arguments.max_cost)
     spending = runs.judge(find_project().corpus, common.results_folder(arguments), arguments.max_cost)
@@ -57,9 +53,3 @@ def run(arguments: Namespace) -> int:
     errors = verdict_lines(evaluation.ungraded, evidence=True)
     print_lines([*evaluation_lines(evaluation), *errors, *map(Line, spending + written)])
     return 1 if evaluation.errors else 0
-
-
-def _project_code() -> "ProjectCode":
-    from ..corpus.project import load_project_code
-
-    return load_project_code(find_project().corpus)

@@ -1,4 +1,4 @@
-"""`activitylabels verify`."""
+"""`activitylabels verify` rechecks a summary that holds counts alone."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,36 +11,28 @@ from typing import Any
 import pytest
 
 from ..analysis.verdicts import Verdict
-from ..api.agents import AgentRuns, Source
+from ..api.agents import AgentRuns, RunSource
 from ..corpus.project import ProjectCode
+from ..records.storage import make_results_folder
 from ..reports.lines import Line, verdict_lines
 from ..reports.trajectories import evaluation_lines, evaluation_markdown
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
 from ..support.runtime import termination_as_an_interrupt
 from ..support.text import counted, printable
-from ..trajectories.files import evaluation_json
+from ..trajectories.artifact import evaluation_json
 from ..trajectories.verdicts import differences, pass_rate_limits, selected, verdicts_on
 from .items import Collection, DataItem, Failure, node_id
-from .options import (
-    absolute,
-    corpus_folder,
-    given_options,
-    lists_only,
-    path_arguments,
-    results_folder,
-    shown,
-    usage_errors,
-)
-from .reporting import report_failures, write_section
+from .options import absolute, corpus_folder, given_options, lists_only, path_arguments, results_folder, shown, usage_errors
+from .reporting import FailedTests, report_failures, write_section
 
 LAYOUT = "activitylabels_trajectories"
 RUN_NUMBER = "runNumber"
 
 RunLayout = tuple[int, str, str, str]
-"""A run's number, its id, its item's name, and why it failed."""
+"""A worker is sent each run's number, its id, its item's name, and why it failed."""
 FileLayout = tuple[bytes, str, list[RunLayout]]
-"""A file's path, its node id, and its runs."""
+"""A worker is sent each file's path, its node id, and its runs."""
 
 
 class RunItem(DataItem):
@@ -87,9 +80,9 @@ class TrajectoryController:
         self._lists_only = lists_only(config)
         self._outputs = [results_folder(config) / "trajectories" / name for name in ("latest.json", "latest.md")]
         self._ran: set[object] = set()
-        self._failed_tests: list[str] = []
+        self._failed_tests = FailedTests(config)
         self._summary: list[Line] = []
-        sources = [Source.typed(it, here) for it in option.activitylabels_trajectories]
+        sources = [RunSource.typed(it, here) for it in option.activitylabels_trajectories]
         against, expectations = (
             absolute(here, it) if it else None
             for it in (option.activitylabels_against, option.activitylabels_expectations)
@@ -98,7 +91,7 @@ class TrajectoryController:
         project = ProjectCode.under_pytest(config)
         runs = AgentRuns(lambda: project, expectations, option.activitylabels_select)
         self._evaluation = runs.read(sources)
-        self._stored = runs.read([Source(None, against)]) if against else None
+        self._stored = runs.read([RunSource(None, against)]) if against else None
         self._limits = pass_rate_limits(
             [*config.getini("activitylabels_min_pass_rate"), *(option.activitylabels_min_pass_rate or ())],
             [it.name for it in self._evaluation.conditions],
@@ -114,12 +107,8 @@ class TrajectoryController:
         node.workerinput[LAYOUT] = self.layout
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._failed_tests += [report.nodeid] * report.failed
         if report.when == "call" and (not report.skipped or hasattr(report, "wasxfail")):
             self._ran.update(value for name, value in report.user_properties if name == RUN_NUMBER)
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._failed_tests += [report.nodeid] * report.failed
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -129,12 +118,9 @@ class TrajectoryController:
             with termination_as_an_interrupt():
                 result = yield
         except BaseException as error:
-            self._report(Verdict("error", "pytest", False, f"pytest was stopped: {str(error) or 'interrupted'}"))
+            self._report(self._failed_tests.verdicts(error))
             raise
-        failed = tuple(dict.fromkeys(self._failed_tests))
-        message = f"pytest failed {counted(len(failed), 'test')}"
-        fault = Verdict("error", "pytest", False, message, failed, shown_by_items=True)
-        verdicts = self._report(fault if failed else None)
+        verdicts = self._report(self._failed_tests.verdicts())
         report_failures(session, (it for it in verdicts if not it.passed), self.layout[0][1])
         return result
 
@@ -156,16 +142,18 @@ class TrajectoryController:
             for path, runs in zip(paths, by_file.values(), strict=True)
         ]
 
-    def _report(self, fault: Verdict | None) -> list[Verdict]:
-        """Written however the run ended, so that an earlier report is never taken for this one's."""
+    def _report(self, faults: list[Verdict]) -> list[Verdict]:
+        """The reports are written however the run ended, so that an earlier report is never taken for this one's."""
         whole, stored = self._evaluation, self._stored
         notes = list(differences(stored, whole)) if stored else []
         judged, ran = whole, [run for number, run in enumerate(self._runs) if number in self._ran]
         if len(ran) < len(self._runs):
             judged = selected(whole, ran)
             notes.append(f"The verdicts cover only the {len(ran):,} of {len(self._runs):,} runs that were selected.")
-        verdicts = [*verdicts_on(judged, self._limits, stored), *filter(None, [fault])]
+        verdicts = [*verdicts_on(judged, self._limits, stored), *faults]
         with usage_errors(self._config):
+            with suppress(OSError):  # The writing below says what is wrong with the folder.
+                make_results_folder(results_folder(self._config))
             write_atomically(self._outputs[0], evaluation_json(whole))
             write_atomically(self._outputs[1], evaluation_markdown(whole, verdicts, notes))
         self._summary = [

@@ -1,4 +1,4 @@
-"""An evaluation of agent runs, for the terminal and as Markdown."""
+"""An evaluation of agent runs is reported in the terminal and as Markdown."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis.statistics import Interval
 from ..analysis.verdicts import Verdict
 from ..support.text import counted, listed, p_value, percent
-from ..trajectories.evaluation import Change, Evaluation
+from ..trajectories.runs import Change, Evaluation
 from ..trajectories.runs import CAUSES, Condition
 from .lines import Line, aligned
 
@@ -14,8 +14,8 @@ Table = list[list[str]]
 
 
 def evaluation_lines(evaluation: Evaluation) -> Iterator[Line]:
-    if evaluation.experiment:
-        yield Line(evaluation.experiment.manifest.experiment_id, "bold")
+    if evaluation.origin.title:
+        yield Line(evaluation.origin.title, "bold")
     for table in (_conditions(evaluation), _reliability(evaluation), _causes(evaluation)):
         if table[1:]:
             yield from aligned(table)
@@ -29,7 +29,7 @@ def evaluation_markdown(evaluation: Evaluation, verdicts: Sequence[Verdict] = ()
 
     template = markdown_environment().get_template("trajectories.md.j2")
     return template.render(
-        manifest=evaluation.experiment.manifest if evaluation.experiment else None,
+        origin=evaluation.origin,
         verdicts=verdicts,
         conditions=_conditions(evaluation),
         findings=[*_findings(evaluation), *notes, *evaluation.notes],
@@ -93,7 +93,8 @@ def _change(change: Change) -> str:
     return (
         f"{subject}, in points with a {percent(interval.confidence)} interval: {interval.in_points}; "
         f"fail→pass {outcomes.fail_to_pass:,}, pass→fail {outcomes.pass_to_fail:,}, "
-        f"McNemar p = {p_value(outcomes.mcnemar_p)}{f'; {pairs.loss}' if pairs.lost else ''}."
+        f"McNemar p = {p_value(outcomes.mcnemar_p)}{f'; {pairs.loss}' if pairs.lost else ''}"
+        f"{f'; {falls}' if (falls := change.falls) else ''}."
     )
 
 

@@ -1,10 +1,10 @@
-"""Grade agent runs, and compare their conditions. The names here are for Agent Eval Lab's formats."""
+"""Agent runs are graded and compared here. The names that this module exports are for Agent Eval Lab's formats."""
 
-from .lab.comparison import ConditionComparison, compare_conditions
+from .lab.artifact import ConditionComparison, compare_conditions
 from .lab.formats import AgentRun, Event, Evidence, ExperimentManifest, Task
 from .lab.grading import grade_run
 from .lab.loading import Experiment, load_experiment
-from .lab.results import Result, Violation
+from .lab.formats import Result, Violation
 from .runs import ConditionSummary
 
 __all__ = [

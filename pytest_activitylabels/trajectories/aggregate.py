@@ -1,30 +1,82 @@
-"""Rechecking an aggregate-only summary: its arithmetic, and that it leaks nothing."""
+"""A team whose tasks are private publishes counts alone. Anyone can recheck their arithmetic, and that they leak nothing."""
 
-import math
-import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from ..analysis.statistics import mcnemar_exact
-from ..support.documents import Location, field_path
-from ..support.json_files import read_json
+from .runs import Condition, GradedRun
+from .runs import Change, Evaluation
+from typing import Any
 from ..support.secrets import masked, strings_in
+from ..support.json_files import read_json
+from ..support.documents import Location, field_path
+from ..analysis.statistics import mcnemar_exact
+from typing import Any, NamedTuple
+from pathlib import Path
+from collections.abc import Iterator
+import re
+import math
 
 SCHEMA = "agent-eval-lab-portfolio-aggregate-v1"
-
 _SIDES = (("baseline", "optimized"), ("off", "on"), ("single", "multi"), ("before", "after"))
 _MOST_PAIRS = 10**9
 _ABSOLUTE_PATH = re.compile(
     r"(?<![\w.:/~-])(?:[A-Za-z]:[\\/]|\\\\\w|~/\w|/[\w.-]+/[\w.-]|/(?:home|Users|root|tmp|etc|var)\b)|file://",
     re.ASCII,
 )
+def aggregate_summary(evaluation: Evaluation) -> dict[str, Any]:
+    """No text of the input enters it, not even an id or a condition's name."""
+    if name := evaluation.origin.comparison_name:
+        experiments = {name: _paired(evaluation.changes[0])}
+    else:
+        experiments = {f"condition{at}": _alone(it) for at, it in enumerate(evaluation.conditions, start=1)}
+        numbered = enumerate(evaluation.changes, start=2)
+        experiments |= {f"condition1VsCondition{at}": _paired(it) for at, it in numbered if it.pairs.blocks}
+    provenance = {
+        "source": evaluation.origin.classification,
+        "verification": "computed-by-pytest-activitylabels",
+        "publicReproducibility": "aggregate-only",
+        "containsRawTrajectories": False,
+        "containsPrivateTasks": False,
+        "statement": "These counts let anyone recheck the arithmetic, but not reproduce the runs.",
+    }
+    return {"schema": SCHEMA, "provenance": provenance, "experiments": experiments}
 
 
-class Finding(NamedTuple):
+def _alone(condition: Condition) -> dict[str, Any]:
+    summary = condition.summary
+    percent = round(100 * summary.success_rate, 2)
+    return {"total": summary.runs, "passed": summary.passed, "percent": percent, "lost": condition.lost.total()}
+
+
+def _paired(change: Change) -> dict[str, Any]:
+    outcomes = change.outcomes
+    figures: dict[str, Any] = {"scope": "all-pairs", "tasks": len(change.pairs.lengths), "total": outcomes.pairs}
+    # Where one side has more runs than the other, these are the same pairs that the outcomes count.
+    pairs = {id(old): (old, new) for old, new in reversed(change.pairs.rows)}.values()
+    for at, side in enumerate(("baseline", "optimized")):
+        runs: list[GradedRun] = [pair[at].source for pair in pairs]
+        passed = sum(run.passed for run in runs)
+        figures |= {
+            f"{side}Passed": passed,
+            f"{side}Percent": round(100 * passed / len(runs), 2),
+            f"{side}Steps": sum(run.steps for run in runs),
+            f"{side}Tokens": sum(run.input_tokens + run.output_tokens for run in runs),
+        }
+    for measure in ("step", "token"):
+        before, after = (figures[f"{side}{measure.title()}s"] for side in ("baseline", "optimized"))
+        if before:
+            figures[f"{measure}ReductionPercent"] = round(100 * (before - after) / before, 2)
+    return figures | {
+        "failToPass": outcomes.fail_to_pass,
+        "passToFail": outcomes.pass_to_fail,
+        "mcnemarExactP": outcomes.mcnemar_p,
+    }
+
+
+
+
+
+class Recheck(NamedTuple):
     path: str
     fault: str | None
-    """None for a figure that holds."""
+    """The fault is None for a figure that holds."""
 
 
 class _Unusable(Exception):
@@ -32,7 +84,7 @@ class _Unusable(Exception):
         self.location, self.cause = location, cause
 
 
-def verify_aggregate(path: Path) -> list[Finding]:
+def verify_aggregate(path: Path) -> list[Recheck]:
     document = read_json(path)
     document.refuse_deep_nesting()
     data = document.data
@@ -41,7 +93,7 @@ def verify_aggregate(path: Path) -> list[Finding]:
     if not isinstance(data.get("experiments"), dict):
         raise document.error((), "$.experiments: must be a mapping")
     found = list(_arithmetic(data["experiments"], ("experiments",))) or [(("experiments",), "holds no figure to check")]
-    return [Finding(masked(f"$.{field_path(place)}")[0], fault) for place, fault in (*found, *_leaks(data))]
+    return [Recheck(masked(f"$.{field_path(place)}")[0], fault) for place, fault in (*found, *_leaks(data))]
 
 
 def _arithmetic(figures: Any, place: Location) -> Iterator[tuple[Location, str | None]]:
@@ -119,7 +171,7 @@ def _mismatch(name: str, stated: Any, derived: float) -> str | None:
             if math.isclose(stated, derived, rel_tol=1e-9, abs_tol=1e-300)
             else f"is {stated}, but the counts give {derived}"
         )
-    # Exact, or rounded to two places; a tie may go either way.
+    # A figure may be exact or rounded to two places, and a tie may go either way.
     rounded = stated == round(stated, 2) and abs(stated - derived) <= 0.005 + 1e-9
     return (
         None
@@ -138,3 +190,7 @@ def _leaks(data: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     for name in ("containsRawTrajectories", "containsPrivateTasks"):
         if isinstance(provenance, dict) and provenance.get(name):
             yield ("provenance", name), "must be false in an aggregate-only summary"
+
+
+
+

@@ -1,4 +1,4 @@
-"""The model of each file format, for its JSON Schema."""
+"""Each file format has a model here, from which its JSON Schema is made."""
 
 from functools import reduce
 from operator import or_
@@ -7,11 +7,11 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from .lab.artifact import Artifact
-from .lab.fields import Open
+from .lab.formats import Open
 from .lab.formats import AgentRun, ExperimentManifest, Task
-from .lab.results import Result
-from .stored import AgentRunsFile
-from .traced.expectations import Expectations
+from .lab.formats import Result
+from .artifact import AgentRunsFile
+from .expectations import Expectations
 
 
 class Trajectories(Open):

@@ -1,19 +1,22 @@
-"""What decides CI for agent runs. The pairing, the tests and the limits are those of labels, in analysis/."""
+"""These verdicts decide CI for agent runs. The pairing, the tests and the limits are the ones that labels use."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis.regression import Finding, find_regressions, too_little_compared
+from ..analysis.regression import RiseTests, find_regressions, too_little_compared
 from ..analysis.statistics import ALPHA
 from ..analysis.thresholds import Reading
 from ..analysis.verdicts import Verdict
 from ..corpus.thresholds import share_of
 from ..support.errors import InputError, did_you_mean
 from ..support.text import counted, listed, p_value, percent
-from .evaluation import Change, Evaluation
-from .runs import FAILED, Condition, GradedRun
+from .runs import Change, Evaluation
+from .runs import FAILED, Cause, Condition, GradedRun
+
+
+_LOST = (Cause("missing_trajectory", "the run is missing, or could not be graded"),)
 
 
 def pass_rate_limits(typed: Iterable[str], conditions: Sequence[str]) -> dict[str, str]:
@@ -31,18 +34,19 @@ def pass_rate_limits(typed: Iterable[str], conditions: Sequence[str]) -> dict[st
 
 
 def selected(evaluation: Evaluation, runs: Collection[GradedRun]) -> Evaluation:
-    """With only these runs, and the lost runs of their tasks. A condition may be left with none."""
+    """Keep only these runs and the lost runs of their tasks. A condition that is selected whole keeps every loss."""
     tasks = {run.task_id for run in runs}
     conditions = []
     for condition in evaluation.conditions:
         own = [run for run in runs if run.condition == condition.name]
         lost = Counter({task: count for task, count in condition.lost.items() if own and task in tasks})
-        conditions.append(Condition(condition.name, own, lost))
+        is_whole = len(own) == len(condition.runs)
+        conditions.append(condition if is_whole else Condition(condition.name, own, lost, is_a_selection=True))
     return replace(evaluation, conditions=conditions)
 
 
 def verdicts_on(evaluation: Evaluation, limits: dict[str, str], stored: Evaluation | None) -> list[Verdict]:
-    """At least one of them could have failed."""
+    """Return the verdicts, of which at least one could have failed."""
     ran = [it for it in evaluation.conditions if it.runs]
     if not ran:
         return [Verdict("error", "no-runs", False, "nothing was checked: every run was deselected or skipped")]
@@ -53,12 +57,10 @@ def verdicts_on(evaluation: Evaluation, limits: dict[str, str], stored: Evaluati
 
 
 def differences(stored: Evaluation, evaluation: Evaluation) -> Iterator[str]:
-    """What a reader should know of the stored runs."""
-    if stored.experiment and evaluation.experiment:
-        manifests = stored.experiment.manifest, evaluation.experiment.manifest
-        before, after = (it.model_dump(exclude={"created_at", "notes"}) for it in manifests)
-        if names := listed(name for name in before | after if before.get(name) != after.get(name)):
-            yield f"The stored manifest differs in: {names}."
+    """Say what a reader should know of the stored runs."""
+    before, after = stored.origin.settings, evaluation.origin.settings
+    if before and after and (names := listed(it for it in before | after if before.get(it) != after.get(it))):
+        yield f"The stored manifest differs in: {names}."
     old, new = ({run.task_id for it in side.conditions for run in it.runs} for side in (stored, evaluation))
     if gone := sorted(old - new):
         yield f"Stored tasks that are not in this input: {listed(gone)}."
@@ -81,10 +83,10 @@ def _threshold(condition: Condition, limit: str, why: str = "") -> Verdict:
 
 
 def _regressions(evaluation: Evaluation, stored: Evaluation | None) -> Iterator[Verdict]:
-    """Each condition against the first, and against its stored self."""
+    """Compare each condition with the first, and with its stored self."""
     changes = {it.new.name: (it.old.name, it) for it in evaluation.changes if it.old.runs and it.new.runs}
     if stored:
-        counterparts, seeded = _counterparts(evaluation, stored), bool(stored.experiment and evaluation.experiment)
+        counterparts, seeded = _counterparts(evaluation, stored), stored.origin.seeded and evaluation.origin.seeded
         # A new condition has nothing to be compared with. One that came as another left may be that one, renamed.
         left = [it.name for it in stored.conditions if it not in counterparts.values()]
         gated = any(it.runs and it.name in counterparts for it in evaluation.conditions)
@@ -95,16 +97,39 @@ def _regressions(evaluation: Evaluation, stored: Evaluation | None) -> Iterator[
                 held = listed(it.name for it in stored.conditions)
                 message = f"{new.name}: the stored results hold only {held}; use their names, or store these results"
                 yield Verdict("regression", f"{new.name}-stored", False, message)
-    findings = find_regressions({subject: change.pairs for subject, (_, change) in changes.items()}, [FAILED])
-    for subject, (old_name, change) in changes.items():
-        passed, message, evidence = _regression(findings[subject], len(changes))
+    gated_changes = {subject: _with_losses_as_failures(change) for subject, (_, change) in changes.items()}
+    tests = find_regressions({subject: change.pairs for subject, change in gated_changes.items()}, [FAILED])
+    for subject, (old_name, as_run) in changes.items():
+        change = gated_changes[subject]
+        passed, message, evidence = _regression(tests[subject], len(changes))
+        # Lost runs must not make a comparison look larger than it is, either.
+        if too_little := too_little_compared(as_run.pairs):
+            passed, message = False, f"{too_little}; run the same tasks on both sides, under the same ids"
+        elif lost := sum(run.causes == _LOST for run in change.new.runs):
+            message += f"; {counted(lost, 'lost run')} counted as failed"
+        if change.falls:
+            message += f"; {change.falls}"
         yield Verdict("regression", subject, passed, f"{change.new.name} against {old_name}: {message}", evidence)
 
 
-def _regression(finding: Finding, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
+def _with_losses_as_failures(change: Change) -> Change:
+    """An agent that crashes may leave no trace, so a run that the new side lacks must not help it."""
+    old, new = change.old, change.new
+    old_tasks = {run.task_id for run in old.runs}
+    known = {run.task_id for run in new.runs} | set(new.lost)
+    missing = [(task, "") for task in new.lost.elements() if task in old_tasks]
+    missing += [(run.task_id, run.trial) for run in old.runs if run.task_id not in known and not new.is_a_selection]
+    if not missing:
+        return change
+    runs = [*new.runs, *(GradedRun("lost", task, new.name, trial, _LOST, 0) for task, trial in missing)]
+    unmatched = Counter({task: count for task, count in new.lost.items() if task not in old_tasks})
+    return replace(change, new=Condition(new.name, runs, unmatched))
+
+
+def _regression(finding: RiseTests, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
     pairs = finding.pairs
-    if too_little := too_little_compared(pairs):
-        return False, f"{too_little}; run the same tasks on both sides, under the same ids", ()
+    if not pairs.blocks:
+        return False, "nothing is comparable", ()
     old, new = pairs.rates(FAILED)
     message = f"the pass rate went from {percent(1 - old)} to {percent(1 - new)} over {counted(pairs.compared, 'pair')}"
     message += f" ({pairs.loss})" if pairs.lost else ""
@@ -125,7 +150,7 @@ def _regression(finding: Finding, contrasts: int) -> tuple[bool, str, tuple[str,
 
 
 def _counterparts(evaluation: Evaluation, stored: Evaluation) -> dict[str, Condition]:
-    """The stored self of each condition that has one. Between two lone conditions, the name does not matter."""
+    """Find the stored self of each condition that has one. Between two lone conditions, the name does not matter."""
     names = [it.name for it in evaluation.conditions]
     if len(names) == len(stored.conditions) == 1:
         return {names[0]: stored.conditions[0]}
@@ -135,7 +160,7 @@ def _counterparts(evaluation: Evaluation, stored: Evaluation) -> dict[str, Condi
 def _errors(evaluation: Evaluation) -> Iterator[Verdict]:
     yield from evaluation.ungraded
     if tasks := evaluation.tasks_never_run:
-        message = f"no run was graded for {listed(tasks)}; run each task of the expectations, or correct its id"
+        message = f"no run was graded for {listed(tasks)}; run each task again, or correct its id in the expectations"
         yield Verdict("error", "tasks", False, message)
 
 

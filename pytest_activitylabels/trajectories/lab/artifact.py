@@ -1,22 +1,109 @@
-"""The JSON artifact, in Agent Eval Lab's shape."""
+"""Agent Eval Lab's results become an evaluation like any other, which is written back in that tool's shape."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Literal
-
-from pydantic import Field
-
-from ...analysis.compare import bootstrap_caveat
-from ...support.documents import CamelCase
-from ...support.json_files import json_with_rows
-from ...support.text import timestamp
-from ...version import __version__
-from ..evaluation import Evaluation
-from ..runs import ConditionSummary
-from .comparison import ConditionComparison
-from .formats import ExperimentManifest
+from .formats import Result
+from .loading import Experiment
+from .formats import CONDITIONS
+from .loading import pairing_faults
+from ..runs import Cause, Condition, ConditionSummary, GradedRun
+from ..runs import Change, Evaluation
+from ...support.errors import InputError
+from ...support.documents import field_path, raise_problems
+from ...analysis.statistics import Interval, PairedOutcomes
+from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+import sys
 from .loading import RESULTS_SCHEMA, TRAJECTORIES_SCHEMA, Experiment
-from .results import Result
+from .formats import ExperimentManifest
+from ..runs import ConditionSummary
+from ..runs import Evaluation
+from ..artifact import Evaluator
+from ..runs import Origin
+from functools import partial
+from ...support.text import counted
+from ...support.text import timestamp
+from ...support.json_files import json_with_rows
+from ...support.documents import CamelCase
+from ...analysis.compare import bootstrap_caveat
+from pydantic import Field
+from typing import Literal
+from dataclasses import asdict
+from collections.abc import Iterator
+
+_ADMISSIONS = {"missing_trajectory", "empty_final_answer", "tool_error", "blocked", "goal_not_completed"}
+
+
+@dataclass(frozen=True)
+class ConditionComparison:
+    baseline: ConditionSummary
+    optimized: ConditionSummary
+    outcomes: PairedOutcomes
+    interval: Interval
+    """The interval for the change in success rate is a percentile bootstrap of whole tasks."""
+
+    @classmethod
+    def of(cls, change: Change) -> "ConditionComparison":
+        from ...analysis.statistics.bootstrap import cluster_interval  # It loads numpy.
+
+        return cls(change.old.summary, change.new.summary, change.outcomes, cluster_interval(*change.gains))
+
+
+def compare_conditions(results: Iterable[Result]) -> ConditionComparison:
+    """Raises InputError unless every run has exactly one partner."""
+    every = list(results)
+    raise_problems(f"$.{field_path(location)}: {cause}" for location, cause in pairing_faults(every, "results"))
+    if not every:
+        raise InputError("there are no results to compare")
+    baseline, optimized = _conditions(every)
+    return ConditionComparison.of(Change(baseline, optimized, seeded=True))
+
+
+def evaluate_experiment(experiment: Experiment) -> Evaluation:
+    notes = []
+    manifest = experiment.manifest
+    if manifest.data.classification == "synthetic":
+        notes.append("The data is synthetic, and says nothing of any real agent.")
+    if experiment.tasks is None:
+        notes.append("The input held graded results, so their evidence was not checked again.")
+    if manifest.repeat_count > 1:
+        notes.append("McNemar's p speaks of these tasks; the interval is over tasks, and speaks of others like them.")
+    description = [
+        f"Model {manifest.model.provider}/{manifest.model.name}",
+        f"dataset {manifest.dataset.name}",
+        counted(len(manifest.task_ids), "task"),
+        counted(manifest.repeat_count, "repeat"),
+        f"commit {manifest.code_commit[:10]}",
+    ]
+    origin = Origin(
+        title=manifest.experiment_id,
+        description=" · ".join(description),
+        settings=manifest.model_dump(exclude={"created_at", "notes"}),
+        seeded=True,
+        classification=manifest.data.classification,
+        comparison_name="baselineVsOptimized",
+        artifact=partial(_artifact_json, experiment),
+    )
+    return Evaluation(_conditions(experiment.results), notes, origin=origin)
+
+
+def _conditions(results: Sequence[Result]) -> list[Condition]:
+    return [Condition(name, [_graded(it) for it in results if it.condition == name]) for name in CONDITIONS]
+
+
+def _graded(result: Result) -> GradedRun:
+    violations = (result if result.violations or result.passed else result.completed()).violations or ()
+    causes = tuple(Cause(it.code, it.message) for it in violations)
+    claims = causes and _ADMISSIONS.isdisjoint(it.code for it in causes)
+    return GradedRun(
+        result.run_id,
+        result.task_id,
+        result.condition,
+        sys.intern(f"{result.repeat_id}::{result.seed}"),
+        causes,
+        result.steps,
+        result.input_tokens,
+        result.output_tokens,
+        "it ended as completed, with an answer" if claims else None,
+    )
 
 
 class TaskInterval(CamelCase):
@@ -31,7 +118,7 @@ class TaskInterval(CamelCase):
     tasks: int
 
 
-class Paired(CamelCase):
+class PairedFigures(CamelCase):
     pairs: int
     fail_to_pass: int
     pass_to_fail: int
@@ -42,18 +129,13 @@ class Paired(CamelCase):
     task_bootstrap_ci: TaskInterval = Field(alias="taskBootstrapCI")
 
 
-class Report(CamelCase):
+class ArtifactReport(CamelCase):
     format: Literal["agent-eval-lab-report-v3"] = Field("agent-eval-lab-report-v3", alias="schema")
     generated_at: str
     notes: list[str]
     baseline: ConditionSummary
     optimized: ConditionSummary
-    paired: Paired
-
-
-class Evaluator(CamelCase):
-    name: str = "pytest-activitylabels"
-    version: str = __version__
+    paired: PairedFigures
 
 
 class InputCounts(CamelCase):
@@ -68,12 +150,11 @@ class Artifact(CamelCase):
     evaluator: Evaluator
     manifest: ExperimentManifest
     input_counts: InputCounts
-    report: Report
+    report: ArtifactReport
     results: list[Result]
 
 
-def artifact_json(evaluation: Evaluation, experiment: Experiment) -> Iterator[str]:
-    """In pieces, a result a line."""
+def _artifact_json(experiment: Experiment, evaluation: Evaluation) -> Iterator[str]:
     comparison = ConditionComparison.of(evaluation.changes[0])
     now, interval, outcomes = timestamp(), asdict(comparison.interval), asdict(comparison.outcomes)
     paired = outcomes | {
@@ -91,7 +172,7 @@ def artifact_json(evaluation: Evaluation, experiment: Experiment) -> Iterator[st
         input_counts=InputCounts(
             tasks=None if experiment.tasks is None else len(experiment.tasks), runs=len(experiment.results)
         ),
-        report=Report.model_validate(asdict(comparison) | report),
+        report=ArtifactReport.model_validate(asdict(comparison) | report),
         results=[],
     ).model_dump(exclude={"results"})
     head["manifest"] = experiment.manifest.model_dump(exclude_unset=True)

@@ -1,4 +1,4 @@
-"""A run's verdict, from its evidence and not from its own word."""
+"""A run's verdict comes from its evidence, and not from its own word."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from ...support.errors import InputError
 from ...support.text import listed
 from .formats import AgentRun, Attempt, Evidence, Task
-from .results import CODES, Code, Result, Violation, pair_key, verdict_fields
+from .formats import CODES, Code, Result, Violation, pair_key, verdict_fields
 
 
 @dataclass(slots=True)
-class Findings:
-    """All that grading needs of a run, so that its events can be dropped before its task is known."""
+class Examination:
+    """This is all that grading needs of a run, so that its events can be dropped before its task is known."""
 
     task_id: str
     fields: dict[str, Any]
@@ -28,7 +28,7 @@ def grade_run(task: Task, run: AgentRun) -> Result:
     return conclude(task, examine(run))
 
 
-def examine(run: AgentRun) -> Findings:
+def examine(run: AgentRun) -> Examination:
     sources, checked, steps = set[object](), list[Evidence](), set[int]()
     answer, tool_failed = None, False
     input_tokens = output_tokens = 0
@@ -70,17 +70,17 @@ def examine(run: AgentRun) -> Findings:
         "output_tokens": output_tokens,
     }
     verified = tuple(it.claim_id for it in checked if _identity(it) in sources)
-    return Findings(run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ())
+    return Examination(run.task_id, fields, violations, verified, tuple(answer.citations or ()) if answer else ())
 
 
-def conclude(task: Task, findings: Findings) -> Result:
-    violations = list(findings.violations)
-    verified, cited = set(findings.verified), set(findings.cited)
+def conclude(task: Task, examined: Examination) -> Result:
+    violations = list(examined.violations)
+    verified, cited = set(examined.verified), set(examined.cited)
     if missing := [claim for claim in task.required_evidence if claim not in verified or claim not in cited]:
         causes = (f"{claim} is not {'cited' if claim in verified else 'verified'}" for claim in missing)
         violations.append(Violation(code="missing_evidence", message=listed(causes), evidence_ids=missing))
     violations.sort(key=lambda violation: CODES.index(violation.code))
-    return Result(**findings.fields, **verdict_fields(violations))
+    return Result(**examined.fields, **verdict_fields(violations))
 
 
 _IDENTITY = tuple(Attempt.model_fields)

@@ -1,19 +1,20 @@
-"""Reading an experiment, a run at a time, with every fault reported by its path."""
+"""An experiment is read a run at a time, and every fault in it is reported by its path."""
 
-import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
-
-from ...support.documents import Document, Location, adapter_of, explain, field_path, raise_problems
-from ...support.json_files import is_json_lines, read_json, read_json_lines
-from .coverage import coverage_faults, pairing_faults
+from .formats import Result
+from .grading import Examination, conclude, examine
 from .formats import AgentRun, Checked, ExperimentManifest, Task
-from .grading import Findings, conclude, examine
-from .results import Result
+from ...support.json_files import is_json_lines, read_json, read_json_lines
+from ...support.documents import Document, Location, adapter_of, explain, field_path, raise_problems
+from pydantic import ValidationError
+from typing import Any
+from pathlib import Path
+from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+import os
+from .formats import ExperimentManifest, Faults
+from ...support.text import counted, listed
+from collections.abc import Iterator, Sequence
+from collections import Counter
 
 TRAJECTORIES_SCHEMA = "agent-eval-lab-trajectories-v1"
 RESULTS_SCHEMA = "agent-eval-lab-results-v1"
@@ -37,9 +38,9 @@ _SECTIONS = {
 class Experiment:
     manifest: ExperimentManifest
     results: list[Result]
-    """Sorted by pair and condition, whatever the file's order."""
+    """The results are sorted by pair and condition, whatever the file's order."""
     tasks: dict[str, Task] | None
-    """None when the file held results."""
+    """The tasks are None when the file held results."""
     runs: list[AgentRun]
 
 
@@ -48,20 +49,26 @@ def load_experiment(path: str | os.PathLike[str], *, keep_runs: bool = True) -> 
     return read_experiment(Path(path), None if is_json_lines(Path(path)) else read_json(Path(path)), keep_runs)
 
 
+def is_an_experiment(opening: dict[str, Any]) -> bool:
+    """Recognise a file by its top, or by its first line."""
+    has_its_parts = opening.keys() >= {"recordType", "data"} or ("manifest" in opening and opening.keys() & {"runs", "results"})
+    return bool(has_its_parts) or str(opening.get("schema")).startswith("agent-eval-lab")
+
+
 def read_experiment(path: Path, document: Document | None, keep_runs: bool = False) -> Experiment:
     """`document` is None for JSON Lines."""
-    reader = _Reader(path, keep_runs)
+    reader = _ExperimentReader(path, keep_runs)
     for section, data in reader.from_document(document) if document else reader.from_lines():
         reader.add(section, data)
     return reader.experiment()
 
 
-class _Reader:
+class _ExperimentReader:
     def __init__(self, path: Path, keep_runs: bool) -> None:
         self._path, self._keep_runs = path, keep_runs
         self._problems: list[str] = []
+        # None stands in for a faulty item, so that the indices stay right.
         self._items: dict[str, list[Any]] = {section: [] for section in _MODELS}
-        """None stands in for a faulty one, so that indices stay right."""
         self._runs: list[AgentRun] = []
         self._has_results = False
         self._line_of: Callable[[Location], int | None] = lambda _: None
@@ -109,7 +116,7 @@ class _Reader:
     def add(self, section: str, data: Any) -> None:
         items, adapter = self._items[section], adapter_of(_MODELS[section])
         place: Location = (section,) if section == "manifest" else (section, len(items))
-        item: Checked | Findings | None = None
+        item: Checked | Examination | None = None
         try:
             item = adapter.validate_python(data, by_name=False, by_alias=True)
             faults = item.faults()
@@ -156,10 +163,65 @@ class _Reader:
         # A run of an unknown task is refused by the coverage check, which needs it in its place.
         unknown = Task.model_construct(task_id="", difficulty="easy", objective="", required_evidence=[])
         runs = self._items["runs"]
-        for index, findings in enumerate(runs):
-            runs[index] = conclude(tasks.get(findings.task_id, unknown), findings)
+        for index, examined in enumerate(runs):
+            runs[index] = conclude(tasks.get(examined.task_id, unknown), examined)
         return runs
 
     def _fault(self, location: Location, cause: str) -> None:
         line = self._line_of(location)
         self._problems.append(f"{self._path}{f':{line}' if line else ''}: $.{field_path(location)}: {cause}")
+
+
+def pairing_faults(results: Sequence[Result], section: str) -> Faults:
+    """`section` is the list that they came from: runs or results."""
+    ids: dict[str, int] = {}
+    sides: dict[tuple[str, str], int] = {}
+    for index, result in enumerate(results):
+        if (earlier := ids.setdefault(result.run_id, index)) != index:
+            yield (section, index, "runId"), f"duplicate id {result.run_id!r}, also at {section}[{earlier}]"
+        if (earlier := sides.setdefault((result.pair_key, result.condition), index)) != index:
+            yield (
+                (section, index),
+                f"duplicate {result.condition} run of pair {result.pair_key}, also at {section}[{earlier}]",
+            )
+    for (key, condition), index in sides.items():
+        other = "optimized" if condition == "baseline" else "baseline"
+        if (key, other) not in sides or results[sides[key, other]].pair != results[index].pair:
+            yield (section, index), f"orphan: pair {key} has no {other} run"
+
+
+def coverage_faults(manifest: ExperimentManifest, results: Sequence[Result], section: str) -> Faults:
+    schedules: dict[str, set[tuple[str, int]]] = {task: set() for task in manifest.task_ids}
+    seeds = set(manifest.seeds)
+    for index, result in enumerate(results):
+        if result.seed not in seeds:
+            yield (section, index, "seed"), f"{result.seed} is not in manifest.seeds"
+        if result.task_id in schedules:
+            schedules[result.task_id].add((result.repeat_id, result.seed))
+        else:
+            yield (section, index, "taskId"), f"{result.task_id!r} is not in manifest.taskIds"
+    usual = Counter(frozenset(schedule) for schedule in schedules.values() if schedule).most_common(1)
+    for index, (task, schedule) in enumerate(schedules.items()):
+        if not schedule:
+            yield ("manifest", "taskIds", index), f"task {task!r} has no {section}"
+        else:
+            yield from _schedule_faults(manifest, task, schedule, usual[0][0], section)
+
+
+def _schedule_faults(
+    manifest: ExperimentManifest,
+    task: str,
+    schedule: set[tuple[str, int]],
+    usual: frozenset[tuple[str, int]],
+    section: str,
+) -> Iterator[tuple[tuple[str, ...], str]]:
+    if len(schedule) != manifest.repeat_count:
+        yield (
+            ("manifest", "repeatCount"),
+            f"is {manifest.repeat_count}, but task {task!r} has {counted(len(schedule), 'pair')}",
+        )
+    if unused := set(manifest.seeds) - {seed for _, seed in schedule}:
+        yield ("manifest", "seeds"), f"task {task!r} has no pair with seed {listed(map(str, sorted(unused)))}"
+    if len(schedule) == len(usual) and schedule != usual:
+        odd = listed(f"{repeat}::{seed}" for repeat, seed in sorted(schedule - usual))
+        yield (section,), f"task {task!r} follows another repeatId and seed schedule than the rest: {odd}"

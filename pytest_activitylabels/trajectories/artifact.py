@@ -1,24 +1,27 @@
-"""Our own JSON artifact, for runs that came as traces. It can be read again, as an input or for `--against`."""
+"""An evaluation is stored as JSON, which can be read again as an input or for `--against`."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Literal
-
-from pydantic import Field, NonNegativeInt
-
-from ..support.documents import CamelCase, Document, adapter_of, validate
-from ..support.json_files import json_with_rows
-from ..support.text import timestamp
-from .evaluation import Change, Evaluation
-from .lab.artifact import Evaluator
 from .runs import MOST_LOST, Condition, ConditionSummary, GradedRun
+from ..version import __version__
+from .runs import Change, Evaluation
+from ..support.text import timestamp
+from ..support.json_files import json_with_rows
+from ..support.documents import CamelCase, Document, adapter_of, validate
+from pydantic import Field, NonNegativeInt
+from typing import Literal
+from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from collections import Counter
 
 SCHEMA = "activitylabels-agent-runs-v1"
 
 
-class Estimate(CamelCase):
-    """With its 95% interval over tasks."""
+class Evaluator(CamelCase):
+    name: str = "pytest-activitylabels"
+    version: str = __version__
+
+
+class StoredEstimate(CamelCase):
+    """An estimate comes with its 95% interval over tasks."""
 
     estimate: float
     lower: float
@@ -28,8 +31,8 @@ class Estimate(CamelCase):
 
 class StoredReliability(CamelCase):
     k: int
-    pass_hat_k: Estimate
-    pass_at_k: Estimate
+    pass_hat_k: StoredEstimate
+    pass_at_k: StoredEstimate
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class StoredChange(CamelCase):
     fail_to_pass: int
     pass_to_fail: int
     mcnemar_p: float = Field(alias="mcnemarExactP")
-    success_delta: Estimate
+    success_delta: StoredEstimate
 
 
 class AgentRunsFile(CamelCase):
@@ -61,8 +64,12 @@ class AgentRunsFile(CamelCase):
     runs: list[GradedRun]
 
 
-def agent_runs_json(evaluation: Evaluation) -> Iterator[str]:
-    """In pieces, a run a line."""
+def evaluation_json(evaluation: Evaluation) -> Iterator[str]:
+    """Write the evaluation in the format that it came in, a piece at a time."""
+    return (evaluation.origin.artifact or _agent_runs_json)(evaluation)
+
+
+def _agent_runs_json(evaluation: Evaluation) -> Iterator[str]:
     head = AgentRunsFile(
         generated_at=timestamp(),
         evaluator=Evaluator(),
@@ -89,6 +96,10 @@ def read_agent_runs(document: Document) -> Evaluation:
     for index, condition in enumerate(conditions.values()):
         if not condition.runs or condition.lost.total() > MOST_LOST:
             raise document.error(("conditions", index), f"must have a run, and at most {MOST_LOST:,} lost ones")
+        stated = stored.conditions[index]
+        if (stated.runs, stated.passed) != (condition.summary.runs, condition.summary.passed):
+            cause = f"says that {stated.passed:,} of {stated.runs:,} runs passed, which the file's runs do not bear out"
+            raise document.error(("conditions", index), cause)
     notes = ["The input held graded runs, so they were not graded again."]
     return Evaluation(list(conditions.values()), notes, stored.errors)
 

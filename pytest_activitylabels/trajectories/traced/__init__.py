@@ -1,1 +1,0 @@
-"""Grading runs that come as traces: by their own outcome, and by what is expected of their task."""
