@@ -6,9 +6,8 @@ from collections import Counter
 import pytest
 
 from pytest_activitylabels import InputError
-from pytest_activitylabels.trajectories.runs import Evaluation
-from pytest_activitylabels.trajectories.runs import Cause, Condition, GradedRun
-from pytest_activitylabels.trajectories.verdicts import pass_rate_limits, verdicts_on
+from pytest_activitylabels.trajectories.runs import Cause, Condition, Evaluation, GradedRun
+from pytest_activitylabels.trajectories.verdicts import pass_rate_limits, selected, verdicts_on
 
 from .support.experiments import experiment, rewarded
 
@@ -38,9 +37,14 @@ ALL, NONE = "1" * 30, "0" * 30
         ([("a", "111" + NONE[3:]), ("b", NONE)], [], None, "no result could have reached significance"),
         ([("a", ALL), ("b", ALL[:10], 0, 20)], [], None, "under half of what ran was compared"),
         ([("a", ALL, 28)], [], [("a", ALL)], "under half of what ran was compared: 2 of 30"),
-        ([("a", ALL, 15)], [], [("a", ALL)], None),
+        ([("a", ALL, 15)], [], [("a", ALL)], "15 lost runs counted as failed"),
+        ([("a", ALL)], [], [("a", ALL[:15])], None),
         ([("today", NONE)], [], [("before", ALL)], "today against the stored results: the pass rate went from 100%"),
         ([("a", ALL), ("b", ALL)], [], [("a", ALL)], None),
+        ([("a", "111")], [], [("a", "1" * 100)], "from 100% to 3% over 100 pairs"),
+        ([("a", "1" * 100), ("b", "1" * 55, 0, 45)], [], None, "45 lost runs counted as failed"),
+        ([("a", ALL[1:])], [], [("a", ALL)], None),
+        ([("a", ALL), ("b", "1" + NONE[1:])], [], None, "fell most: task-1 (1/1 → 0/1), task-2"),
         ([("a", ALL), ("c", ALL)], [], [("a", ALL), ("b", ALL)], "c: the stored results hold only a, b"),
         ([("a", "11110")], ["80%"], None, None),
         ([("a", "11110")], ["a=80.1%"], None, "4 of 5 runs passed"),
@@ -58,6 +62,12 @@ def test_verdicts(conditions, limits, stored, failure):
     failures = [it.message for it in verdicts if not it.passed]
     assert verdicts
     assert failure in failures[0] if failure else not failures
+
+
+def test_a_selection_is_compared_on_its_own_tasks_but_a_whole_condition_keeps_its_losses():
+    today, stored = Evaluation([condition("a", ALL), condition("b", ALL[:10], lost=20)]), Evaluation([condition("a", ALL)])
+    assert all(it.passed for it in verdicts_on(selected(today, today.conditions[0].runs[:10]), {}, stored))
+    assert not verdicts_on(selected(today, today.conditions[1].runs), {"b": "90%"}, None)[0].passed
 
 
 @pytest.mark.parametrize(("typed", "message"), [("0.9", "write new=N%"), ("101%", "up to"), ("nw=9%", "mean 'new'")])

@@ -5,24 +5,21 @@ from itertools import combinations, permutations
 
 import pytest
 
-from pytest_activitylabels import InputError
-from pytest_activitylabels.trajectories.runs import reliability
-from pytest_activitylabels.trajectories.runs import Cause, Condition, GradedRun
-from pytest_activitylabels.trajectories.expectations import Call
-from pytest_activitylabels.trajectories.expectations import Rules
-from pytest_activitylabels.trajectories.outcomes import TracedRun, causes_of_failure
-from pytest_activitylabels.trajectories.outcomes import success_claim
+from pytest_activitylabels import InputError, grade_trace
+from pytest_activitylabels.importing.trace import Message, Trace
+from pytest_activitylabels.trajectories.expectations import names_tool
+from pytest_activitylabels.trajectories.outcomes import claimed_success
+from pytest_activitylabels.trajectories.runs import Cause, Condition, GradedRun, reliability
 
+from .support.experiments import trace
 from .support.properties import given, st
 
-LOOK, PAY = Call("look", {"id": 1}), Call("pay", {"order": {"id": "17", "items": [1, 2]}, "sum": 1.5, "now": True})
-BROKEN = Call("pay", {}, failed=True)
+LOOK, PAY = ("look", {"id": 1}), ("pay", {"order": {"id": "17", "items": [1, 2]}, "sum": 1.5, "now": True})
+BROKEN = ("pay", {}, "Error: declined")
 
 
-def causes(rules, calls=(LOOK, PAY), **fields):
-    fields = {"answer": "Paid 1.50 euros.", "closing_words": "Paid 1.50 euros.", "steps": len(calls)} | fields
-    run = TracedRun("runs.json:3", "t", calls=calls, **fields)
-    return " ".join(cause.code for cause in causes_of_failure(run, [Rules.model_validate(rules)]))
+def causes(rules, calls=(LOOK, PAY), answer="Paid 1.50 euros.", **fields):
+    return " ".join(cause.code for cause in grade_trace(trace("t", calls, answer, **fields), rules).causes)
 
 
 def pay(**arguments):
@@ -52,6 +49,11 @@ def pay(**arguments):
         ({"max_steps": 2}, ""),
         ({"max_steps": 1, "forbidden": ["pay"]}, "forbidden_call too_many_steps"),
         ({"max_steps": 0}, "too_many_steps"),
+        ({"only": ["look", "p*"]}, ""),
+        ({"only": ["look"], "required": ["pay"]}, ""),
+        ({"only": ["look"]}, "forbidden_call"),
+        ({"only": ["look", *pay(sum=2)]}, "forbidden_call"),
+        ({"only": []}, "forbidden_call"),
     ],
 )
 def test_each_expectation(rules, expected):
@@ -62,10 +64,10 @@ def test_each_expectation(rules, expected):
     ("rules", "fields", "expected"),
     [
         ({}, {"reward": 0.9999999, "calls": []}, ""),
-        ({}, {"reward": 1, "calls": [BROKEN], "closing_words": ""}, ""),
+        ({}, {"reward": 1, "calls": [BROKEN], "answer": ""}, ""),
         ({}, {"reward": 0.5, "status": "success"}, "goal_not_completed"),
         ({}, {"reward": 0, "calls": []}, "zero_step_termination goal_not_completed"),
-        ({}, {"reward": 0, "calls": [BROKEN], "closing_words": ""}, "empty_final_answer tool_error goal_not_completed"),
+        ({}, {"reward": 0, "calls": [BROKEN], "answer": ""}, "empty_final_answer tool_error goal_not_completed"),
         ({}, {"error": "out of memory"}, "crashed goal_not_completed"),
         ({}, {"status": "Success"}, ""),
         ({}, {"status": "exit_cost"}, "goal_not_completed"),
@@ -79,7 +81,27 @@ def test_each_expectation(rules, expected):
         ({"required": ["pay"]}, {"calls": [BROKEN, PAY]}, ""),
         ({"required": [{"tool": "pay", "may_fail": True}]}, {"calls": [BROKEN]}, ""),
         ({"forbidden": ["pay"]}, {"calls": [BROKEN]}, "forbidden_call"),
-        ({"forbidden": ["pay"]}, {"calls": [], "has_replies": False}, "missing_trajectory"),
+        ({"forbidden": ["pay"]}, {"calls": [], "answer": ""}, "missing_trajectory"),
+        ({"answer": {"avoids": ["sorry"]}}, {"answer": ""}, "wrong_answer"),
+        ({"status": ["handed_over", "done"]}, {"status": "Handed_over"}, ""),
+        ({"min_reward": 7}, {"reward": 8, "success": True}, ""),
+        ({"min_reward": 7}, {"reward": 8, "success": False}, "goal_not_completed"),
+        *(
+            ({"required": ["pay"]}, fields, "goal_not_completed")
+            for fields in [
+                {"status": "crashed"},
+                {"exit_status": "LimitsExceeded"},
+                {"status": "submitted (exit_cost)"},
+                {"success": "failure"},
+                {"reward": 1, "success": False},
+                {"reward": 1, "status": "timeout"},
+                {"reward": 1, "metadata": {"reward": 0}},
+                {"status": "completed", "termination_reason": "max_steps"},
+                {"result": {"isResolved": False}},
+            ]
+        ),
+        ({}, {"reward": 1, "error": "out of memory"}, "crashed goal_not_completed"),
+        ({}, {"reward": 1, "info": {"exception": {"type": "Killed"}}}, "crashed goal_not_completed"),
     ],
 )
 def test_a_run_must_meet_its_own_outcome_and_the_expectations(rules, fields, expected):
@@ -94,10 +116,14 @@ def test_a_run_must_meet_its_own_outcome_and_the_expectations(rules, fields, exp
         ({}, {"status": "submitted"}, "'submitted', does not say whether the task was done"),
         ({}, {"reward": 3}, "set `min_reward`"),
         ({"min_reward": 1, "max_steps": 9}, {}, "this run has no reward"),
+        ({"required": ["pay"]}, {"status": "escalated"}, "what does the status 'escalated' mean?"),
+        ({}, {"reward": 1, "status": "running"}, "what does the status 'running' mean?"),
+        ({"required": ["pay"]}, {"success": "partly"}, "the success must be a number, true or false"),
+        ({"required": ["pay"]}, {"reward": None}, "its `reward` is empty"),
     ],
 )
 def test_a_run_that_nothing_could_fail_is_an_error(rules, fields, message):
-    with pytest.raises(InputError, match=f"runs.json:3: .*{re.escape(message)}"):
+    with pytest.raises(InputError, match=f"messages:1: .*{re.escape(message)}"):
         causes(rules, **fields)
 
 
@@ -109,7 +135,7 @@ def test_required_calls_pass_if_any_choice_of_real_calls_serves_them(wanted, mad
     choices = (combinations if ordered else permutations)(made, len(wanted))
     served = any(all(it.items() <= call.items() for it, call in zip(wanted, choice, strict=True)) for choice in choices)
     rules = {"required": [{"tool": "f", "arguments": it} for it in wanted], "ordered": ordered}
-    assert (causes(rules, [Call("f", it) for it in made]) == "") == served
+    assert (causes(rules, [("f", it) for it in made]) == "") == served
 
 
 @given(st.lists(st.lists(st.booleans(), min_size=1, max_size=4), min_size=1, max_size=3))
@@ -141,4 +167,28 @@ def test_pass_k_is_the_mean_over_every_choice_of_k_runs(tasks):
     ],
 )
 def test_claims_of_success(words, claim):
-    assert success_claim(words) == claim
+    assert claimed_success(Trace("", "", messages=[Message("assistant", words)])) == (claim and f"“{claim}”")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "matches"),
+    [
+        ("delete_user", "mcp__crm__delete_user", True),
+        ("delete_user", "functions.deleteUser", True),
+        ("mcp__crm__delete_user", "delete_user", True),
+        ("crm.delete-user", "mcp__crm__delete_user", True),
+        ("bash", "Bash", True),
+        ("github_search", "GitHub_search", True),
+        ("delete_*", "mcp__crm__delete_user", True),
+        ("mcp__crm__*", "mcp__crm__find", True),
+        ("delete_user", "undelete_user", False),
+        ("user", "delete_user", False),
+        ("delete_*", "deleted", False),
+        ("mcp__crm__*", "find", False),
+        ("mcp__crm__find", "mcp__web__find", False),
+    ],
+)
+def test_a_tool_is_named_in_one_way_under_every_key(pattern, name, matches):
+    assert names_tool(pattern, name) is matches
+    passes = [not causes({key: [pattern]}, [name]) for key in ("required", "only", "forbidden")]
+    assert passes == [matches, matches, not matches]

@@ -171,7 +171,7 @@ def test_a_judge_is_asked_once_and_only_about_runs_that_pass_all_else(scripted, 
 def test_an_unreadable_judgement_is_an_error_and_no_verdict(scripted, evaluate):
     scripted.respond = lambda request: "Hmm." if "odd" in request.prompt else "PASS"
     ran = evaluate(one=[trace("a"), trace("b", answer="odd")], expectations=JUDGED, code=1)
-    ran.expect(1, "1 run could not be judged", "does not end in a line of PASS or FAIL")
+    ran.expect(1, "1 run could not be checked", "does not end in a line of PASS or FAIL")
     assert (outcomes(ran), ran.artifact["conditions"][0]["lost"]) == ([("a", True)], {"b": 1})
 
 

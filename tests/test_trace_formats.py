@@ -16,15 +16,7 @@ from pytest_activitylabels.support.files import read_text
 from .support import traces
 from .support.properties import given, st
 from .support.reference import reference_file
-from .support.traces import ANSWER, ASK, CHAT, CONVENTIONS, DIALECTS, EXPORTS, STEPS
-
-SPANS = {
-    f"{convention} {store.__name__}": store(traces.spans(convention))
-    for convention in CONVENTIONS
-    for store in (traces.as_otlp, traces.as_jaeger, traces.as_flat_list)
-}
-EVERY_FORM = DIALECTS | EXPORTS | SPANS
-
+from .support.traces import ANSWER, ASK, CHAT, DIALECTS, EVERY_FORM, EXPORTS, SPANS, STEPS
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
@@ -88,14 +80,14 @@ def test_the_tools_that_a_service_runs_itself(read):
         {"calls": [{"tool": "search", "input": {}, "error": "busy"}]},
     ]
     assert steps_of(openai) == [
-        {"calls": [{"tool": "wiki", "input": {}, "error": "down"}, {"tool": "web_search", "input": {"query": "q"}}]}
+        {"calls": [{"tool": "wiki", "input": {}, "error": "down"}, {"tool": "web_search", "input": {"query": "q"}, "output": ""}]}
     ]
 
 
 @pytest.mark.parametrize("data", ['[{"type": "phone_call", "id": 1}]', '[{"text": "a", "likes": 1}]', '{"error": "x"}'])
 def test_a_tools_own_json_is_not_taken_for_a_dialect(read, data):
     [trace] = read([CHAT[1], CHAT[2] | {"content": data}])
-    assert [(it.result, it.failed) for it in trace.calls] == [(data, False)]
+    assert [(it.result, it.failed) for it in trace.calls] == [(data, "error" in data)]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +110,60 @@ def test_an_unknown_shape_is_named_and_never_becomes_a_prompt(read, sent, named)
 
 @pytest.mark.parametrize("prompt", ["[1] Name this", '{"a": 1}\n\nName this', '"Quoted" words'])
 def test_a_prompt_may_start_like_json(read, prompt):
-    assert steps_of(*read(generation(prompt, {"unknown": "shape"}))) == [{"id": "1", "verbatim": prompt}]
+    assert steps_of(*read(generation(prompt, None))) == [{"id": "1", "verbatim": prompt}]
+
+
+def test_a_generation_tells_an_empty_reply_from_a_missing_or_unreadable_one(read):
+    replies = ["", None, {"title": "Hi"}, '{"choices": [{"mess']
+    [trace] = read(*(generation("Name this", it, id=str(at), model="m") for at, it in enumerate(replies)))
+    assert [([said.text for said in it.reply], bool(it.error), it.model) for it in trace.generations] == [
+        ([""], False, "m"),
+        ([], False, "m"),
+        (['{"title": "Hi"}'], False, "m"),
+        ([], True, "m"),
+    ]
+
+
+def test_tokens_that_are_given_on_each_message_are_added_up(read):
+    for usage in ({"usage": {"prompt_tokens": 5, "completion_tokens": 2}}, {"usage_metadata": {"input_tokens": 5}}):
+        [trace] = read([it | usage if it["role"] == "assistant" else it for it in CHAT])
+        assert (trace.input_tokens, trace.output_tokens) == (15, 6 if "usage" in usage else 0)
+
+
+def test_bedrocks_guarded_and_cited_words(read):
+    guarded = {"role": "user", "content": [{"guardContent": {"text": {"text": ASK}}}]}
+    cited = {"role": "assistant", "content": [{"citationsContent": {"content": [{"text": ANSWER}], "citations": []}}]}
+    [trace] = read([guarded, cited])
+    assert (trace.request, trace.final_answer) == (ASK, ANSWER)
+
+
+def test_a_json_array_is_read_though_it_is_named_as_json_lines(tmp_path):
+    (path := tmp_path / "runs.jsonl").write_text(json.dumps([{"messages": CHAT}] * 2, indent=2))
+    assert [steps_of(it) for it in read_traces([path])] == [STEPS, STEPS]
+
+
+@pytest.mark.parametrize(
+    ("name", "calls", "failed", "answer"),
+    [
+        ("bedrock-guard.json", 0, 0, "ok"),
+        ("bedrock-json-result.json", 2, 1, "The refund failed."),
+        ("langfuse-v3", 0, 0, "Refunded."),
+        ("mini-swe-agent-messages.json", 10, 2, "Now let's verify"),
+        ("mini-swe-agent.traj.json", 64, 16, "The patch looks correct"),
+        ("otel-crash-remote-parent.json", 1, 0, ""),
+        ("otel-log-records.jsonl", 2, 1, "The refund failed."),
+        ("smolagents-spans.json", 3, 0, "The population of Tokyo"),
+        ("tau2-telecom.json", 4, 0, ""),
+    ],
+)
+def test_files_that_were_once_misread(name, calls, failed, answer):
+    [trace] = read_traces([reference_file(f"misread/{name}")], notes=(notes := []))
+    assert (len(trace.calls), sum(it.failed for it in trace.calls), trace.gaps) == (calls, failed, [])
+    assert trace.request
+    assert trace.final_answer.startswith(answer)
+    assert notes == (["left out 5 tool calls that the simulated user made"] if "tau2" in name else [])
+    assert trace.error == ("context window exceeded" if "crash" in name else None)
+    assert trace.rewards == {"langfuse-v3": [("reward", 0)], "tau2-telecom.json": [("reward", 1)]}.get(name, [])
 
 
 def test_a_request_recorded_twice_counts_once(read):
@@ -155,7 +200,7 @@ def test_tool_spans_alone_make_a_batch_where_they_overlap(read):
 def test_a_side_job_is_not_the_agents_answer(read):
     observations = [*EXPORTS["Langfuse"]["observations"], generation("Name this", startTime="2026-08-02", id="g")]
     [trace] = read({"id": "t", "observations": observations, "scores": [{"name": "success", "value": 1}]})
-    assert (trace.final_answer, trace.reward) == (ANSWER, 1)
+    assert (trace.final_answer, trace.rewards) == (ANSWER, [("success", 1)])
     assert steps_of(trace) == [*STEPS, {"id": "g", "verbatim": "Name this", "production": "A title"}]
 
 
@@ -171,13 +216,13 @@ def test_commands_written_as_text(read):
 
 def test_a_runs_own_outcome(read):
     [crashed] = read([{"task_id": 0, "trial": 2, "reward": 0.0, "traj": [], "info": {"error": "timeout"}}])
-    assert (crashed.task, crashed.trial, crashed.reward, crashed.error) == ("0", 2, 0, "timeout")
+    assert (crashed.task, crashed.trial, crashed.rewards, crashed.error) == ("0", 2, [("reward", 0)], "timeout")
     [refused] = read([{"task_id": 0, "traj": [CHAT[1], CHAT[2] | {"content": "Error: no such user"}]}])
     assert refused.calls[0].failed
     rows = [{"task_id": "a", "success": it, "log": {"turns": json.dumps(CHAT)}} for it in (True, False)]
     for path in ("runs[*].log.turns", "$.runs.log['turns']"):
         found = read({"runs": rows}, select=path)
-        assert [(it.task, it.reward, steps_of(it)) for it in found] == [("a", 1, STEPS), ("a", 0, STEPS)]
+        assert [(it.task, it.rewards[0][1], steps_of(it)) for it in found] == [("a", 1, STEPS), ("a", 0, STEPS)]
 
 
 def test_missing_pages_are_named_until_all_are_there(read):

@@ -39,7 +39,9 @@ def grade_trace(
     given = dict(expectations) if isinstance(expectations, Mapping) else {} if expectations is None else expectations
     rules = validate(Document(Path("expectations"), given, lambda _: 1), Rules)
     if rules.judge:
-        raise InputError("expectations: grade_trace asks no model, so it takes no `judge`; use `activitylabels evaluate`")
+        raise InputError(
+            "expectations: grade_trace asks no model, so it takes no `judge`; use `activitylabels evaluate`"
+        )
     traces = traces_in(messages, "messages")
     if len(traces) != 1:
         raise InputError(f"messages: grade_trace takes one run, and these are {len(traces):,}")

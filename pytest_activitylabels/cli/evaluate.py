@@ -10,8 +10,8 @@ from ..reports.trajectories import evaluation_lines, evaluation_markdown
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
 from ..support.json_files import json_text
-from ..trajectories.artifact import evaluation_json
 from ..trajectories.aggregate import aggregate_summary
+from ..trajectories.artifact import evaluation_json
 from . import common
 
 

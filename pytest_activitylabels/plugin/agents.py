@@ -19,11 +19,20 @@ from ..reports.trajectories import evaluation_lines, evaluation_markdown
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
 from ..support.runtime import termination_as_an_interrupt
-from ..support.text import counted, printable
+from ..support.text import printable
 from ..trajectories.artifact import evaluation_json
 from ..trajectories.verdicts import differences, pass_rate_limits, selected, verdicts_on
 from .items import Collection, DataItem, Failure, node_id
-from .options import absolute, corpus_folder, given_options, lists_only, path_arguments, results_folder, shown, usage_errors
+from .options import (
+    absolute,
+    corpus_folder,
+    given_options,
+    lists_only,
+    path_arguments,
+    results_folder,
+    shown,
+    usage_errors,
+)
 from .reporting import FailedTests, report_failures, write_section
 
 LAYOUT = "activitylabels_trajectories"

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis.statistics import Interval
 from ..analysis.verdicts import Verdict
 from ..support.text import counted, listed, p_value, percent
-from ..trajectories.runs import Change, Evaluation
-from ..trajectories.runs import CAUSES, Condition
+from ..trajectories.runs import CAUSES, Change, Condition, Evaluation
 from .lines import Line, aligned
 
 Table = list[list[str]]

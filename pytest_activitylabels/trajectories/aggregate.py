@@ -1,17 +1,16 @@
-"""A team whose tasks are private publishes counts alone. Anyone can recheck their arithmetic, and that they leak nothing."""
+"""A team whose tasks are private publishes counts alone, and anyone can recheck them for errors and leaks."""
 
-from .runs import Condition, GradedRun
-from .runs import Change, Evaluation
-from typing import Any
-from ..support.secrets import masked, strings_in
-from ..support.json_files import read_json
-from ..support.documents import Location, field_path
-from ..analysis.statistics import mcnemar_exact
-from typing import Any, NamedTuple
-from pathlib import Path
-from collections.abc import Iterator
-import re
 import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..analysis.statistics import mcnemar_exact
+from ..support.documents import Location, field_path
+from ..support.json_files import read_json
+from ..support.secrets import masked, strings_in
+from .runs import Change, Condition, Evaluation, GradedRun
 
 SCHEMA = "agent-eval-lab-portfolio-aggregate-v1"
 _SIDES = (("baseline", "optimized"), ("off", "on"), ("single", "multi"), ("before", "after"))
@@ -20,6 +19,8 @@ _ABSOLUTE_PATH = re.compile(
     r"(?<![\w.:/~-])(?:[A-Za-z]:[\\/]|\\\\\w|~/\w|/[\w.-]+/[\w.-]|/(?:home|Users|root|tmp|etc|var)\b)|file://",
     re.ASCII,
 )
+
+
 def aggregate_summary(evaluation: Evaluation) -> dict[str, Any]:
     """No text of the input enters it, not even an id or a condition's name."""
     if name := evaluation.origin.comparison_name:
@@ -68,9 +69,6 @@ def _paired(change: Change) -> dict[str, Any]:
         "passToFail": outcomes.pass_to_fail,
         "mcnemarExactP": outcomes.mcnemar_p,
     }
-
-
-
 
 
 class Recheck(NamedTuple):
@@ -190,7 +188,3 @@ def _leaks(data: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     for name in ("containsRawTrajectories", "containsPrivateTasks"):
         if isinstance(provenance, dict) and provenance.get(name):
             yield ("provenance", name), "must be false in an aggregate-only summary"
-
-
-
-

@@ -1,16 +1,17 @@
 """An evaluation is stored as JSON, which can be read again as an input or for `--against`."""
 
-from .runs import MOST_LOST, Condition, ConditionSummary, GradedRun
-from ..version import __version__
-from .runs import Change, Evaluation
-from ..support.text import timestamp
-from ..support.json_files import json_with_rows
-from ..support.documents import CamelCase, Document, adapter_of, validate
-from pydantic import Field, NonNegativeInt
-from typing import Literal
-from dataclasses import asdict, dataclass
-from collections.abc import Iterator
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
+
+from ..support.documents import CamelCase, Document, adapter_of, validate
+from ..support.json_files import json_with_rows
+from ..support.text import timestamp
+from ..version import __version__
+from .runs import MOST_LOST, Change, Condition, ConditionSummary, Evaluation, GradedRun
 
 SCHEMA = "activitylabels-agent-runs-v1"
 

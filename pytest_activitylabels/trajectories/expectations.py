@@ -26,11 +26,15 @@ from .runs import Cause
 
 _NAMESPACE = re.compile(r"__|[./:]+")
 # Tracing tools put such marks in place of what they hide or cut.
-_WITHHELD = re.compile(r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|_REDACTED_", re.I)
+_WITHHELD = re.compile(
+    r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|_REDACTED_", re.I
+)
 
 
 class CallPattern(Strict):
-    tool: FilledText = Field(description="A tool's name, in any case and with or without its server. * matches anything.")
+    tool: FilledText = Field(
+        description="A tool's name, in any case and with or without its server. * matches anything."
+    )
     arguments: dict[str, Any] = Field({}, description="Values that the call must have. It may have others too.")
     containing: FilledText | None = Field(None, description="Text that occurs anywhere in the call's arguments.")
 

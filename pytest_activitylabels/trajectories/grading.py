@@ -94,7 +94,9 @@ class RunGrader:
             # Where runs are rewarded, one that is not was probably never scored, unless its task has rules instead.
             has_own_rules = run.task_id in self._expectations.tasks
             if run.task_id in self._rewarded_tasks or (self._rewarded_tasks and not has_own_rules):
-                self._ungraded[id(run)] = f"{run.place}: it could not be checked: other runs have a reward, and it has none"
+                self._ungraded[id(run)] = (
+                    f"{run.place}: it could not be checked: other runs have a reward, and it has none"
+                )
         ran = dict.fromkeys(run.task_id for runs in self._runs.values() for run in runs)
         tasks = [*ran, *(it for it in self._expectations.tasks if it not in ran)]
         conditions = [Condition(name, runs, _missing(runs, tasks)) for name, runs in self._runs.items()]

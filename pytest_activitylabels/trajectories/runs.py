@@ -1,22 +1,21 @@
 """Graded runs are grouped into conditions and compared, whatever format they came in."""
 
-from ..support.documents import CamelCase, raise_problems
-from ..analysis.pairs import Row
-from pydantic import computed_field, with_config
-from typing import Literal, get_args
-from functools import cached_property
-from dataclasses import dataclass, field
-from collections import Counter
 import re
-from ..analysis.statistics import Interval, share_interval
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import comb
 from statistics import fmean
-from collections.abc import Callable, Iterator, Mapping
-from ..support.text import counted, listed
+from typing import Literal, NamedTuple, get_args
+
+from pydantic import computed_field, with_config
+
+from ..analysis.pairs import Pairs, Row, pair
+from ..analysis.statistics import Interval, PairedOutcomes, difference_interval, share_interval
 from ..analysis.verdicts import Verdict
-from ..analysis.statistics import Interval, PairedOutcomes, difference_interval
-from ..analysis.pairs import Pairs, pair
+from ..support.documents import CamelCase, raise_problems
+from ..support.text import counted, listed
 
 FAILED = "failed"
 """This is the one measure that a run has."""
@@ -142,8 +141,6 @@ class Condition:
         return rows + [Row(self.name, task, None, failed, lost="lost") for task in self.lost.elements()]
 
 
-
-
 class Reliability(NamedTuple):
     """pass^k and pass@k are means over the tasks that have at least `k` runs."""
 
@@ -257,5 +254,3 @@ class Evaluation:
         lost = dict.fromkeys(task for it in self.conditions for task in it.lost)
         ran = {run.task_id for it in self.conditions for run in it.runs} if lost else ()
         return [task for task in lost if task not in ran]
-
-

@@ -6,12 +6,10 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from .lab.artifact import Artifact
-from .lab.formats import Open
-from .lab.formats import AgentRun, ExperimentManifest, Task
-from .lab.formats import Result
 from .artifact import AgentRunsFile
 from .expectations import Expectations
+from .lab.artifact import Artifact
+from .lab.formats import AgentRun, ExperimentManifest, Open, Result, Task
 
 
 class Trajectories(Open):

@@ -5,16 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis.regression import RiseTests, find_regressions, too_little_compared
+from ..analysis.regression import Finding, find_regressions, too_little_compared
 from ..analysis.statistics import ALPHA
 from ..analysis.thresholds import Reading
 from ..analysis.verdicts import Verdict
 from ..corpus.thresholds import share_of
 from ..support.errors import InputError, did_you_mean
 from ..support.text import counted, listed, p_value, percent
-from .runs import Change, Evaluation
-from .runs import FAILED, Cause, Condition, GradedRun
-
+from .runs import FAILED, Cause, Change, Condition, Evaluation, GradedRun
 
 _LOST = (Cause("missing_trajectory", "the run is missing, or could not be graded"),)
 
@@ -126,7 +124,7 @@ def _with_losses_as_failures(change: Change) -> Change:
     return replace(change, new=Condition(new.name, runs, unmatched))
 
 
-def _regression(finding: RiseTests, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
+def _regression(finding: Finding, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
     pairs = finding.pairs
     if not pairs.blocks:
         return False, "nothing is comparable", ()

@@ -284,3 +284,10 @@ EXPORTS = {
     "tau2-bench": {"simulations": [{"task_id": "0", "reward_info": {"reward": 0.0}, "messages": CHAT}]},
     "SWE-agent": {"environment": "main", "trajectory": [{"action": "ls /tmp"}], "history": CHAT},
 }
+
+SPANS = {
+    f"{convention} {store.__name__}": store(spans(convention))
+    for convention in CONVENTIONS
+    for store in (as_otlp, as_jaeger, as_flat_list)
+}
+EVERY_FORM = DIALECTS | EXPORTS | SPANS

@@ -1,33 +1,23 @@
 """Agent Eval Lab's results become an evaluation like any other, which is written back in that tool's shape."""
 
-from .formats import Result
-from .loading import Experiment
-from .formats import CONDITIONS
-from .loading import pairing_faults
-from ..runs import Cause, Condition, ConditionSummary, GradedRun
-from ..runs import Change, Evaluation
-from ...support.errors import InputError
-from ...support.documents import field_path, raise_problems
-from ...analysis.statistics import Interval, PairedOutcomes
-from dataclasses import dataclass
-from collections.abc import Iterable, Sequence
 import sys
-from .loading import RESULTS_SCHEMA, TRAJECTORIES_SCHEMA, Experiment
-from .formats import ExperimentManifest
-from ..runs import ConditionSummary
-from ..runs import Evaluation
-from ..artifact import Evaluator
-from ..runs import Origin
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
-from ...support.text import counted
-from ...support.text import timestamp
-from ...support.json_files import json_with_rows
-from ...support.documents import CamelCase
-from ...analysis.compare import bootstrap_caveat
-from pydantic import Field
 from typing import Literal
-from dataclasses import asdict
-from collections.abc import Iterator
+
+from pydantic import Field
+
+from ...analysis.compare import bootstrap_caveat
+from ...analysis.statistics import Interval, PairedOutcomes
+from ...support.documents import CamelCase, field_path, raise_problems
+from ...support.errors import InputError
+from ...support.json_files import json_with_rows
+from ...support.text import counted, timestamp
+from ..artifact import Evaluator
+from ..runs import Cause, Change, Condition, ConditionSummary, Evaluation, GradedRun, Origin
+from .formats import CONDITIONS, ExperimentManifest, Result
+from .loading import RESULTS_SCHEMA, TRAJECTORIES_SCHEMA, Experiment, pairing_faults
 
 _ADMISSIONS = {"missing_trajectory", "empty_final_answer", "tool_error", "blocked", "goal_not_completed"}
 

@@ -1,17 +1,15 @@
 """These are the manifests, tasks, runs and results that Agent Eval Lab defines."""
 
-from ...support.text import shortened
-from ...support.documents import CamelCase
-from pydantic_core import core_schema
-from pydantic import AfterValidator, ConfigDict, Field, GetPydanticSchema, WithJsonSchema
-from typing import Annotated, Any, Literal, TypeVar
-from datetime import datetime
 from collections import Counter
-from ...support.documents import Location
-from pydantic import ConfigDict, Field
-from typing import Literal
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import AfterValidator, ConfigDict, Field, GetPydanticSchema, WithJsonSchema
+from pydantic_core import core_schema
+
+from ...support.documents import CamelCase, Location
+from ...support.text import shortened
 
 T = TypeVar("T")
 

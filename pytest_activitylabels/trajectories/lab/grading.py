@@ -5,8 +5,7 @@ from typing import Any
 
 from ...support.errors import InputError
 from ...support.text import listed
-from .formats import AgentRun, Attempt, Evidence, Task
-from .formats import CODES, Code, Result, Violation, pair_key, verdict_fields
+from .formats import CODES, AgentRun, Attempt, Code, Evidence, Result, Task, Violation, pair_key, verdict_fields
 
 
 @dataclass(slots=True)

@@ -1,20 +1,19 @@
 """An experiment is read a run at a time, and every fault in it is reported by its path."""
 
-from .formats import Result
-from .grading import Examination, conclude, examine
-from .formats import AgentRun, Checked, ExperimentManifest, Task
-from ...support.json_files import is_json_lines, read_json, read_json_lines
-from ...support.documents import Document, Location, adapter_of, explain, field_path, raise_problems
-from pydantic import ValidationError
-from typing import Any
-from pathlib import Path
-from dataclasses import dataclass
-from collections.abc import Callable, Iterator
 import os
-from .formats import ExperimentManifest, Faults
-from ...support.text import counted, listed
-from collections.abc import Iterator, Sequence
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...support.documents import Document, Location, adapter_of, explain, field_path, raise_problems
+from ...support.json_files import is_json_lines, read_json, read_json_lines
+from ...support.text import counted, listed
+from .formats import AgentRun, Checked, ExperimentManifest, Faults, Result, Task
+from .grading import Examination, conclude, examine
 
 TRAJECTORIES_SCHEMA = "agent-eval-lab-trajectories-v1"
 RESULTS_SCHEMA = "agent-eval-lab-results-v1"
@@ -51,7 +50,9 @@ def load_experiment(path: str | os.PathLike[str], *, keep_runs: bool = True) -> 
 
 def is_an_experiment(opening: dict[str, Any]) -> bool:
     """Recognise a file by its top, or by its first line."""
-    has_its_parts = opening.keys() >= {"recordType", "data"} or ("manifest" in opening and opening.keys() & {"runs", "results"})
+    has_its_parts = opening.keys() >= {"recordType", "data"} or (
+        "manifest" in opening and opening.keys() & {"runs", "results"}
+    )
     return bool(has_its_parts) or str(opening.get("schema")).startswith("agent-eval-lab")
 
 
