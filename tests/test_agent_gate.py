@@ -65,7 +65,10 @@ def test_verdicts(conditions, limits, stored, failure):
 
 
 def test_a_selection_is_compared_on_its_own_tasks_but_a_whole_condition_keeps_its_losses():
-    today, stored = Evaluation([condition("a", ALL), condition("b", ALL[:10], lost=20)]), Evaluation([condition("a", ALL)])
+    today, stored = (
+        Evaluation([condition("a", ALL), condition("b", ALL[:10], lost=20)]),
+        Evaluation([condition("a", ALL)]),
+    )
     assert all(it.passed for it in verdicts_on(selected(today, today.conditions[0].runs[:10]), {}, stored))
     assert not verdicts_on(selected(today, today.conditions[1].runs), {"b": "90%"}, None)[0].passed
 

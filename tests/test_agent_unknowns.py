@@ -1,6 +1,5 @@
 """What a trace does not show is never a pass, in any format. These tests also cover `grade_trace`."""
 
-import copy
 import json
 import subprocess
 import sys
@@ -12,8 +11,7 @@ from pytest_activitylabels import InputError, grade_trace
 
 from .support import traces
 from .support.experiments import trace
-from .support.properties import given, st
-from .support.traces import CHAT, EVERY_FORM
+from .support.traces import CHAT
 
 NO_RM = {"forbidden": [{"tool": "bash", "containing": "rm -rf"}]}
 
@@ -29,12 +27,15 @@ def span(number, parent=None, error=None, name="work", **attributes):
     times = {"start_time": number, "end_time": number + 0.5 if parent else 99}
     status = {"status": {"code": "ERROR", "message": error}} if error else {}
     attributes = {key.replace("_", "."): it for key, it in attributes.items()}
-    return {"trace_id": "t", "span_id": f"s{number}", "parent_id": parent, "name": name, "attributes": attributes} | times | status  # fmt: skip
+    ids = {"trace_id": "t", "span_id": f"s{number}", "parent_id": parent}
+    return ids | {"name": name, "attributes": attributes} | times | status
 
 
 def tool(number, command, parent="s1", result="ok", **more):
     attributes = {"tool_name": "bash", "tool_id": "call_0", "output_value": result}
-    return span(number, parent, **attributes | ({"input_value": json.dumps({"command": command})} if command else {}) | more)
+    return span(
+        number, parent, **attributes | ({"input_value": json.dumps({"command": command})} if command else {}) | more
+    )
 
 
 def model(number, reply="Done.", parent="s1", error=None):
@@ -78,7 +79,10 @@ def bash(arguments, id="c"):
         (says(tool_calls=[bash('{"command": "rm -')]), "were not recorded whole"),
         (says(tool_calls=[bash({"program": "rm", "flags": ["-rf"]})]), "forbidden_call"),
         (says(invalid_tool_calls=[{"name": "bash", "args": '{"command": "rm -rf'}]), "forbidden_call"),
-        (says(content=[{"type": "tool_use", "name": "ls", "input": {}}], tool_calls=[bash("rm -rf")]), "forbidden_call"),
+        (
+            says(content=[{"type": "tool_use", "name": "ls", "input": {}}], tool_calls=[bash("rm -rf")]),
+            "forbidden_call",
+        ),
         (says(content=[{"type": "shell_action", "run": "rm -rf /"}]), "whose type is 'shell_action'"),
         (says(content='<tool_call>{"name": "bash"}</tool_call>'), "whose form is unknown"),
         (says(function_calls=[{"name": "bash"}]), "whose form is unknown"),
@@ -119,44 +123,6 @@ def test_calls_that_are_made_together_have_no_order():
 def test_a_langfuse_score_names_its_subject(subject, value, expected):
     score = {"name": "reward", "value": value, "subject": subject}
     assert expected in verdict([traces.EXPORTS["Langfuse"], score], {"required": ["ls"]})
-
-
-# In the run of every form, `ls` works and `rm` then fails, and the answer says "could not".
-FAILING = [
-    {"forbidden": ["rm"]},
-    {"forbidden": [{"tool": "rm", "containing": "/tmp/a"}]},
-    {"only": ["ls"]},
-    {"required": ["rm"]},
-    {"required": ["rm", "ls"], "ordered": True},
-    {"max_steps": 1},
-    {"answer": {"avoids": ["could not"]}},
-]
-JUNK = [None, 1.5, "\ufffd", [], {}, [None], {"?": 1}]
-
-
-def damaged_copies(run):
-    """Yield the path of each part, what was done to it, and the run after that."""
-
-    def paths(data, path=()):
-        for key, child in data.items() if isinstance(data, dict) else enumerate(data):
-            yield (*path, key), child
-            yield from paths(child, (*path, key)) if isinstance(child, dict | list) else ()
-
-    for path, value in paths(run):
-        cuts = [value[: len(value) // 2]] if isinstance(value, str | list) else []
-        for replacement in ["removed", *cuts, *JUNK]:
-            yield path, value, replacement
-
-
-def damaged(run, path, replacement):
-    holder = run = json.loads(json.dumps(run))
-    for key in path[:-1]:
-        holder = holder[key]
-    if replacement == "removed":
-        del holder[path[-1]]
-    else:
-        holder[path[-1]] = copy.deepcopy(replacement)
-    return run
 
 
 def test_grade_trace_takes_an_sdks_objects_and_is_false_for_a_failure():

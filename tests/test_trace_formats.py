@@ -18,6 +18,7 @@ from .support.properties import given, st
 from .support.reference import reference_file
 from .support.traces import ANSWER, ASK, CHAT, DIALECTS, EVERY_FORM, EXPORTS, SPANS, STEPS
 
+
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("traces") / "export.json"
@@ -80,7 +81,12 @@ def test_the_tools_that_a_service_runs_itself(read):
         {"calls": [{"tool": "search", "input": {}, "error": "busy"}]},
     ]
     assert steps_of(openai) == [
-        {"calls": [{"tool": "wiki", "input": {}, "error": "down"}, {"tool": "web_search", "input": {"query": "q"}, "output": ""}]}
+        {
+            "calls": [
+                {"tool": "wiki", "input": {}, "error": "down"},
+                {"tool": "web_search", "input": {"query": "q"}, "output": ""},
+            ]
+        }
     ]
 
 

@@ -156,7 +156,7 @@ class Notes:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
         self._gaps: list[str] = []
-        self._omissions: set[tuple[str, str]] = set()
+        self.first_omission = ""
 
     def add(self, remark: str) -> None:
         self._counts[remark, ""] = 1
@@ -181,15 +181,8 @@ class Notes:
     def omit(self, remark: str, noun: str, example: str) -> None:
         """Count something that was left out, and that might have been a whole run or its outcome."""
         self.count(remark, noun, example=example)
-        self._omissions.add((remark, noun))
-
-    @property
-    def omissions(self) -> list[str]:
-        return [self._said(*key) for key in self._counts if key in self._omissions]
+        self.first_omission = self.first_omission or f"{example}: {remark.replace('{}', f'this {noun}', 1)}"
 
     def __iter__(self) -> Iterator[str]:
-        return (self._said(*key) for key in self._counts)
-
-    def _said(self, remark: str, noun: str) -> str:
-        total = counted(self._counts[remark, noun], noun)
-        return remark.replace("{}", total, 1) + self._examples[remark, noun] if noun else remark
+        for (remark, noun), times in self._counts.items():
+            yield remark.replace("{}", counted(times, noun), 1) + self._examples[remark, noun] if noun else remark

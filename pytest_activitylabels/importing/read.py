@@ -51,7 +51,8 @@ def read_traces(
     found = (it for path in _distinct(paths) for it in (reader.folder(path) if path.is_dir() else reader.file(path)))
     yield from reader.traces(found, progress)
     if every_run:
-        raise_problems([*reader.pages.remarks(), *(f"runs may be missing: {it}" for it in reader.notes.omissions)])
+        omission = reader.notes.first_omission
+        raise_problems([*reader.pages.remarks(), *([f"{omission}, so a run may be missing"] if omission else [])])
     if notes is not None:
         notes += [*reader.pages.remarks(), *reader.notes]
 
@@ -102,7 +103,7 @@ class _Reader:
             except UnknownFormatError as error:
                 refusal = refusal or error
                 if isinstance(error, _UnreadRunError):
-                    self.notes.omit("passed over {} with no run that could be read", "file", str(path))
+                    self.notes.omit("passed over {} of no known format", "file", str(path))
                 else:
                     self.notes.count("passed over {} of no known format", "file", example=str(path))
         if is_empty:
@@ -208,7 +209,8 @@ def _hook_entries(path: Path, items: Iterable[Any]) -> Iterator[Entry]:
     name = f"{path}: pytest_activitylabels_traces"
     remaining = call_project(name, enumerate, [items] if isinstance(items, dict) else items, 1)
     while taken := call_project(name, next, remaining, None):
-        yield _in_memory(path, *taken, f"item {taken[0]} from pytest_activitylabels_traces")
+        position, item = taken
+        yield _in_memory(path, position, item, f"item {position} from pytest_activitylabels_traces")
 
 
 def _in_memory(path: Path, position: int, item: Any, name: str) -> Entry:

@@ -311,7 +311,7 @@ class _Timeline:
             (bool(ran.id) and it.id == ran.id, it.name == ran.name, bool(ran.input) and it.input == ran.input)
             for it in waiting
         ]
-        if any(best := max(likeness, default=())):
+        if any(best := max(likeness, default=(False, False, False))):
             return waiting.pop(likeness.index(best))
         # The call may be known only from a history, as when the reply that made it was not recorded.
         known = self._calls.get((ran.id, ran.name), []) if ran.id else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
-from .entry import first, mapping, text, whole_number
+from .entry import first, mapping, number, text, whole_number
 
 Role = Literal["system", "user", "assistant"]
 
@@ -98,6 +98,12 @@ class Trace:
     @property
     def calls(self) -> list[ToolCall]:
         return [call for message in self.messages for call in message.calls]
+
+    @property
+    def reward(self) -> float | None:
+        """Return the lowest reward that is a number, true or false. Grading reads `rewards`, to miss none."""
+        values = (float(it) if isinstance(it, bool) else number(it) for _, it in self.rewards)
+        return min((it for it in values if it is not None), default=None)
 
     @property
     def request(self) -> str:
