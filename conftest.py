@@ -5,8 +5,6 @@ MARKERS = {
     "models": "downloads and runs a real model (also slow)",
     "browser": "drives a real browser (also slow)",
 }
-# A test that runs a command through `project` pays for a new Python process.
-SLOW_FIXTURES = {"project", "server"}
 
 
 def pytest_configure(config):
@@ -16,5 +14,6 @@ def pytest_configure(config):
 
 def pytest_itemcollected(item):
     heavy = item.get_closest_marker("models") or item.get_closest_marker("browser")
-    if heavy or SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+    # Each command that a test runs through `project` is a process of its own.
+    if heavy or "project" in getattr(item, "fixturenames", ()):
         item.add_marker("slow")

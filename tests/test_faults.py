@@ -58,7 +58,7 @@ def test_an_outage_loses_no_label(project, server, sweep):
     [
         (Answer("You have reached your specified API usage limits.", 400), "a spend limit has been reached"),
         (Answer("`temperature` is deprecated for this model.", 400), "the variant's `temperature` was refused"),
-        (Answer(fields={"content": [{"type": "thinking"}], "stop_reason": "max_tokens"}), "raise the variant's `max"),
+        (Answer(fields={"content": [{"type": "thinking"}], "stop_reason": "max_tokens"}), "raise `max_tokens`"),
     ],
 )
 def test_what_every_request_would_meet_is_one_failure(project, server, sweep, refusal, cause):

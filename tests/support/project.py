@@ -16,7 +16,10 @@ import pytest
 
 from pytest_activitylabels.cli import main
 
+from .forking import run_forked
+
 ROOT = Path(__file__).parents[2]
+SWEEP = [sys.executable, "-m", "pytest", "-p", "xdist.plugin", "-p", "activitylabels"]
 
 VARIANTS = """
 sentences:
@@ -59,6 +62,8 @@ def cli_in_process(*arguments):
 class Project:
     def __init__(self, root, server=None):
         self.root, self.server = root, server
+        self.may_fork = True
+        """A test that looks at what a command imports sets this to False. See forking.py."""
         inherited = {name: it for name, it in os.environ.items() if not name.startswith(("PYTEST_", "ANTHROPIC_"))}
         self.environment = inherited | (server.environment if server else {})
         self.environment |= {
@@ -107,13 +112,14 @@ class Project:
         )
 
     def run(self, *command):
-        return finish(self.start(*command))
+        forked = self.may_fork and run_forked(list(map(str, command)), self.root, self.environment)
+        return Ran(*forked) if forked else finish(self.start(*command))
 
     def start_sweep(self, *arguments):
-        return self.start(sys.executable, "-m", "pytest", "-p", "xdist.plugin", "-p", "activitylabels", *arguments)
+        return self.start(*SWEEP, *arguments)
 
     def sweep(self, *arguments):
-        return finish(self.start_sweep(*arguments))
+        return self.run(*SWEEP, *arguments)
 
     def cli(self, *arguments):
         return self.run(sys.executable, "-m", "pytest_activitylabels", *arguments)
