@@ -90,7 +90,7 @@ class WorstLabels:
 
 
 def _is_in(existing: ExistingCases, label: ProductionLabel) -> bool:
-    return existing.has(label.captured) or bool(label.batch and existing.has(label.batch))
+    return existing.has(label.step) or existing.has(label.captured)
 
 
 def pinned(graded: GradedLabel, flag: str) -> CaseDraft:
