@@ -92,7 +92,9 @@ class ExportGrader:
             self._checks = checks_on(self._config, own)
         self._judges = {name: check for name, check in self._checks.items() if "model" in check.needs}
         if options.judged and not self._judges:
-            raise InputError(f"--ask: there is no judge to ask; add one under `judges` in {options.corpus}/variants.yaml")
+            raise InputError(
+                f"--ask: there is no judge to ask; add one under `judges` in {options.corpus}/variants.yaml"
+            )
         self._existing = ExistingCases(options.corpus) if options.to_cases else None
 
     def grade(self) -> ProductionReport:
@@ -109,7 +111,9 @@ class ExportGrader:
             asyncio.run(self._grade_all(labels, judgements, tally, worst))
         if not tally.total.labels() or tally.total.flagged("empty") < tally.total.labels():
             for shown in worst.by_flag().values():
-                protect_shown(it for graded in shown[:MOST_EXAMPLES] for it in (graded.label.captured, graded.label.batch))
+                protect_shown(
+                    it for graded in shown[:MOST_EXAMPLES] for it in (graded.label.captured, graded.label.batch)
+                )
             files = listed(map(str, self._options.files))
             return ProductionReport(files, tally, worst, self._variant, list(self._notes))
         raise self._no_labels()
@@ -234,7 +238,9 @@ class ExportGrader:
             results=options.results,
             max_cost=options.max_cost,
         )
-        self._notes.add(f"judges saw {len(sample):,} of {counted(len(labels), 'label')} (seed {options.seed}): {bought}")
+        self._notes.add(
+            f"judges saw {len(sample):,} of {counted(len(labels), 'label')} (seed {options.seed}): {bought}"
+        )
         return {position: graded.record for position, graded in sample.items()}
 
 
@@ -276,14 +282,18 @@ def _of_one_session(traces: Iterable[Trace]) -> Iterator[Trace]:
     for trace in traces:
         first = first or trace
         if (trace.session or trace.id) != (first.session or first.id):
-            raise InputError(f"these files hold several traces, such as {first.id} and {trace.id}; name one with --trace")
+            raise InputError(
+                f"these files hold several traces, such as {first.id} and {trace.id}; name one with --trace"
+            )
         yield trace
 
 
 def _reported_step(steps: Sequence[StepData], expectation: Expectation, asked: int | None) -> int:
     """Return the number of the step that was asked for, or else of the only one whose label may be at fault."""
     numbers = range(1, len(steps) + 1)
-    at_fault = [at for at in numbers if "production" not in (step := steps[at - 1]) or unmet(expectation, step["production"])]
+    at_fault = [
+        at for at in numbers if "production" not in (step := steps[at - 1]) or unmet(expectation, step["production"])
+    ]
     if asked in numbers or (asked is None and len(at_fault) == 1):
         return asked or at_fault[0]
     if asked is not None:

@@ -165,5 +165,7 @@ def _example_turns(step: StepData) -> tuple[tuple[str, str], ...]:
         return ()
     pairs = tuple((asked["content"], reply["content"]) for asked, reply in zip(turns[::2], turns[1::2], strict=True))
     headings = set(_HEADING.findall(step["verbatim"])) if pairs else set()
-    are_alike = (headings.intersection(_HEADING.findall(it)) and len(reply.split()) <= LONGEST_LABEL for it, reply in pairs)
+    are_alike = (
+        headings.intersection(_HEADING.findall(it)) and len(reply.split()) <= LONGEST_LABEL for it, reply in pairs
+    )
     return pairs if all(are_alike) else ()

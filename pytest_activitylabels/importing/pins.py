@@ -33,7 +33,9 @@ class GradedLabel(NamedTuple):
 
     def repeated(self) -> list["GradedLabel"]:
         """Return the earlier labels that its flags quote, without which those flags could not be raised again."""
-        quoted = {it.record.label: it for it in self.earlier if f"“{it.record.label}”" in " ".join(self.reasons.values())}
+        quoted = {
+            it.record.label: it for it in self.earlier if f"“{it.record.label}”" in " ".join(self.reasons.values())
+        }
         return list(quoted.values())
 
 
@@ -107,7 +109,9 @@ def incident_case(step: StepData, expectation: Expectation, trace: str, source: 
     """Return a case that fails until the step's label meets the expectation. `wrong` is how production's broke it."""
     notes = f"Pinned from an incident in {source} (trace {trace})." + (f" Production's label {wrong}." if wrong else "")
     expect: dict[str, Any] = expectation.model_dump(exclude_defaults=True)
-    return CaseDraft(f"incident-{trace[:_ID_IN_A_NAME]}", notes, trace, [step | {"expect": expect}], False, {"expect": 0})
+    return CaseDraft(
+        f"incident-{trace[:_ID_IN_A_NAME]}", notes, trace, [step | {"expect": expect}], False, {"expect": 0}
+    )
 
 
 def _with_label(graded: GradedLabel) -> StepData:

@@ -52,7 +52,9 @@ class ProductionReport:
         for flag, examples in self.worst.by_flag().items():
             yield from (Line(""), Line(self.heading_of(flag), "bold"))
             for graded in examples[:_EXAMPLES_IN_A_TERMINAL]:
-                yield Line(f"  “{shortened(str(graded.record.label), 120)}” in trace {shortened(graded.label.trace, 80)}")
+                yield Line(
+                    f"  “{shortened(str(graded.record.label), 120)}” in trace {shortened(graded.label.trace, 80)}"
+                )
                 yield Line(f"    {shortened(self.reason(graded, flag), 160)}")
         yield Line("")
         yield from (Line(f"note: {note}", "yellow") for note in self.all_notes)
