@@ -23,7 +23,7 @@ from ..importing.case_files import ExistingCases, case_files, check_case_id, nam
 from ..importing.entry import Notes
 from ..importing.labels import ProductionLabel, ProductionLabels
 from ..importing.pins import GradedLabel, WorstLabels, incident_case
-from ..importing.reading import read_traces
+from ..importing.read import read_traces
 from ..importing.spool import Spool
 from ..importing.steps import StepData, trace_steps
 from ..importing.trace import Trace
