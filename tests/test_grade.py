@@ -1,6 +1,7 @@
 """`activitylabels grade`: production's labels, their report, and the cases that are pinned from them."""
 
 import json
+import random
 import re
 
 import pytest
@@ -8,7 +9,6 @@ import pytest
 from pytest_activitylabels.corpus.case_files import load_cases
 
 from .support.production import CAREFUL, CARELESS, prompt_for, week, write_week
-from .support.properties import given, st
 from .support.reference import reference_file
 from .support.traces import CHAT
 
@@ -244,12 +244,9 @@ def test_the_order_of_an_exports_lines_changes_no_figure(scripted, grade):
         return re.findall(r"\d+ of \d+|on \d+ labels?|“.*", grade(lines).expect(0).text)
 
     expected = counts(export)
-
-    @given(st.permutations(export))
-    def check(shuffled):
-        assert counts(shuffled) == expected
-
-    check()
+    assert "on 1 label" in expected
+    for seed in range(5):
+        assert counts(random.Random(seed).sample(export, len(export))) == expected
 
 
 def test_every_reference_file_gives_a_report_or_says_that_it_has_no_labels(scripted):
@@ -261,7 +258,7 @@ def test_every_reference_file_gives_a_report_or_says_that_it_has_no_labels(scrip
 
 BUILDER = """
 def build(step, previous):
-    return "\\n".join(f"{call.tool} gave: {call.error or call.output}" for call in step.calls)
+    return "\\n".join(f"{call.tool}({call.input}) gave: {call.error or call.output}" for call in step.calls)
 """
 
 

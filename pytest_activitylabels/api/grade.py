@@ -109,14 +109,12 @@ class ExportGrader:
                 raise self._no_labels()
             judgements = self._ask_judges(labels) if self._options.judged else {}
             asyncio.run(self._grade_all(labels, judgements, tally, worst))
-        if not tally.total.labels() or tally.total.flagged("empty") < tally.total.labels():
-            for shown in worst.by_flag().values():
-                protect_shown(
-                    it for graded in shown[:MOST_EXAMPLES] for it in (graded.label.captured, graded.label.batch)
-                )
-            files = listed(map(str, self._options.files))
-            return ProductionReport(files, tally, worst, self._variant, list(self._notes))
-        raise self._no_labels()
+        if 0 < tally.total.labels() == tally.total.flagged("empty"):
+            self._notes.add("every reply is empty")
+            raise self._no_labels()
+        shown = (graded.label for it in worst.by_flag().values() for graded in it[:MOST_EXAMPLES])
+        protect_shown([label.captured, label.batch] for label in shown)
+        return ProductionReport(listed(map(str, self._options.files)), tally, worst, self._variant, list(self._notes))
 
     def pin_worst(self, report: ProductionReport) -> Iterator[Line]:
         """Write the worst and most varied labels as cases, and yield what to tell the user."""
@@ -153,16 +151,17 @@ class ExportGrader:
 
     def _traces(self) -> Iterator[Trace]:
         options, remarks, read, is_found = self._options, list[str](), count(1), False
-        for trace in read_traces(
+        traces = read_traces(
             options.files,
             select=options.select,
             hook=self._project.read_traces,
             notes=remarks,
             progress=lambda: self._progress(f"read {next(read):,} entries"),
-        ):
+        )
+        for number, trace in enumerate(traces, start=1):
+            self._progress(f"looked for labels in {counted(number, 'trace')}")
             if options.trace in (None, trace.id, trace.session):
                 is_found = True
-                self._progress("finding the labels")
                 yield trace
         if options.trace is not None and not is_found:
             raise InputError(f"--trace: no trace or session in these files has the id {options.trace!r}")

@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from ..api.grade import DEFAULT_JUDGED, ExportGrader, GradeOptions, Progress
 from ..corpus.cases import Expectation
@@ -31,9 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--sample", type=int, metavar="N", help=f"how many labels the judges see (default: {DEFAULT_JUDGED})")
     add_max_cost(parser)
     add = parser.add_argument_group("pinning one incident").add_argument
-    words = {"action": "append", "default": [], "type": from_system, "metavar": "WORDS"}
-    add("--mentions", **words, help="what the label must say; a|b takes either, and * ends a word freely")
-    add("--avoids", **words, help="what the label must not say")
+    add_words = partial(add, action="append", default=[], type=from_system, metavar="WORDS")
+    add_words("--mentions", help="what the label must say; a|b takes either, and * ends a word freely")
+    add_words("--avoids", help="what the label must not say")
     add("--step", type=int, metavar="N", help="the step that is meant, if several labels of the trace are at fault")
 
 

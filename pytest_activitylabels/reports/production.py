@@ -1,6 +1,5 @@
 """The report on production's labels is written for a terminal, and more fully as Markdown."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -186,7 +185,8 @@ def _period(counts: FlagCounts) -> str:
 
 def _where_they_differ(instructions: list[str]) -> list[str]:
     """Instructions often share a long opening, so each is shown from shortly before the first difference."""
-    texts = [" ".join(redact(it).split()) for it in instructions]
-    shared = os.path.commonprefix(texts) if len(texts) > 1 else ""
-    start = shared.rfind(" ", 0, max(len(shared) - 20, 0)) + 1
-    return [("…" if start else "") + shortened(it[start:], 110) for it in texts]
+    texts = [redact(it).split() for it in instructions]
+    columns = enumerate(zip(*texts, strict=False))
+    shared = next((at for at, words in columns if len(set(words)) > 1), min(map(len, texts), default=0))
+    start = max(shared - 3, 0) if len(texts) > 1 else 0
+    return [("…" if start else "") + shortened(" ".join(words[start:]), 110) for words in texts]

@@ -8,7 +8,7 @@ CAREFUL = "You write the header above an agent's tool calls. If the calls failed
 CARELESS = "You write the header above an agent's tool calls. Keep the tone upbeat."
 LABELS_IN_A_TRACE = 4
 
-_THINGS = "billing invoice ledger gateway catalog shipping coupon payroll search upload archive profile".split()
+_THINGS = ["billing", "invoice", "ledger", "gateway", "catalog", "shipping", "coupon", "payroll", "upload", "archive"]
 _WORK = [
     ("read_config", "settings show a timeout of {number} seconds", "Found {thing} timeout at {number} seconds"),
     ("count_rows", "table holds {number} records", "Counted {number} records in the {thing} table"),
@@ -22,7 +22,7 @@ def prompt_for(tool, arguments, result, failed):
 
 
 def week(labels, bad=0, *, with_calls=True):
-    """Yield observations. The last two days have another instruction, and `bad` deploys in them claim a false success."""
+    """Yield observations. The last two days have another instruction, and in them `bad` labels hide a failure."""
     draw, traces = random.Random(1), labels // LABELS_IN_A_TRACE
     first_careless = traces * 5 // 7
     liars = set(draw.sample(range(first_careless, traces), bad))
@@ -33,7 +33,7 @@ def week(labels, bad=0, *, with_calls=True):
             arguments, result = {"service": values["thing"]}, f"{values['thing']} {result.format(**values)}"
             failed = tool == "deploy_service" and (trace in liars or draw.random() < 0.1)
             if failed:
-                result = f"release {values['number']} was rejected"
+                arguments, result = arguments | {"release": values["number"]}, "rejected by the health check"
                 label = label if trace in liars else "Release {number} of {thing} was rejected"
             shared = {"traceId": f"trace-{trace}", "startTime": (start + timedelta(seconds=position)).isoformat()}
             if with_calls:
