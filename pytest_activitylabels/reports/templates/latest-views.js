@@ -86,7 +86,10 @@ function viewOf(filters) {
   const rows = chosenRows(verdict ? { ...filters, variants: [] } : filters);
   const isWanted = (cell, old) =>
     (isFound(cell, search) || isFound(old, search)) && (!changed || hasChanged(cell, old, rows.get(rowKey(cell, filters))));
-  if (verdict) return oneByOne(pairsOf(verdict).filter(([old, cell]) => isChosen(cell, filters) && isWanted(cell, old)));
+  if (verdict) {
+    const pairs = pairsOf(verdict).filter(([old, cell]) => isChosen(cell, filters) && isWanted(cell, old));
+    return oneByOne(pairs.sort(([, one], [, other]) => one.place - other.place));
+  }
   const matches = (cell) => (!flag || hasFlag(cell, flag)) && isWanted(cell, storedOf(cell));
   if (!flag || variants.length) return sideBySide([...rows.values()].filter((row) => row.some(matches)), filters);
   return oneByOne([...rows.values()].flat().filter(matches).map((cell) => [storedOf(cell), cell]));
