@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import json
 import random
+import statistics
 import sys
 import tempfile
 import time
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import yaml
 
+from pytest_activitylabels import check_label
 from pytest_activitylabels.corpus.cases import Step
 from tests.support.flags import MEANING, built_in, context_of, findings
 from tests.support.scripted import ScriptedProject
@@ -155,6 +157,33 @@ def flag_real_steps(lines):
                 print(f"  {label} {found}", file=sys.stderr)
 
 
+def time_check_label(task, lines):
+    """Each step is new to the process, as it is in an application, so nothing about it is cached."""
+    table("check_label", "ms of CPU, median", "slowest")
+    rows = "\n".join(f"row {number}: kettle stock {number * 7}" for number in range(4000))
+    sets = {
+        "short steps": [(it["good"][0], it) for it in task["steps"] if "calls" in it],
+        "real steps": [(it["good"][0], it["step"]) for it in lines],
+        "a result of 100 kB": [
+            (label, {"calls": [{"tool": "query", "output": f"{len(label)} {label[-1]}\n{rows}"}]})
+            for label in (
+                "Found the kettle stock rising",
+                "Found kettle stock at 27,993",
+                "Found kettle stock at 99,999",
+            )
+        ],
+    }
+    check_label("Warmed up 1 check", calls=[{"tool": "t", "error": "failed"}])
+    for name, labelled in sets.items():
+        times = []
+        for label, step in labelled:
+            started = time.process_time()
+            check_label(label, calls=step["calls"], intent=step.get("intent"))
+            times.append(1000 * (time.process_time() - started))
+        if times:
+            row(name, f"{statistics.median(times):.2f}", f"{max(times):.1f}")
+
+
 def json_lines(path):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 
@@ -169,6 +198,7 @@ def main():
     print_machine()
     name = "labels-tuning.yaml" if options.tuning else "labels-held-out.yaml"
     tasks = yaml.safe_load((ROOT / "benchmarks" / "data" / name).read_text(encoding="utf-8"))
+    time_check_label(tasks["headers"], json_lines(options.steps) if options.steps else [])
     flag_labels(tasks)
     time_checks(tasks["headers"])
     if not options.no_gate:

@@ -8,7 +8,7 @@ from ..support.text import shortened
 from .base import Finding, LabelContext, Leniency, Outcome, finding_of
 from .scene import Scene, SceneCheck
 from .text import bare_words, plain_words, stem, topics_of, word_set
-from .ungrounded.changes import may_change_something
+from .ungrounded.changes import CHANGING, may_change_something
 
 _IRREGULAR_PAST = word_set("""
     began bought brought built cut dug found gave got kept made paid put ran read rebuilt reran reset rewrote saw sent
@@ -27,11 +27,13 @@ _FETCHING = word_set("""
 """)
 # These verbs report a finding, which may well be a failure.
 _FINDING = word_set("""
-    blamed caught concluded confirmed counted detected determined diagnosed discovered encountered established exposed
-    flagged found got hit identified isolated learned located measured narrowed noted noticed observed pinpointed
-    proved reached received reported reproduced revealed ruled saw showed spotted surfaced traced triggered uncovered
-    verified
+    blamed caught concluded confirmed counted demonstrated detected determined diagnosed discovered encountered
+    established exposed flagged found got hit identified isolated learned located measured narrowed noted noticed
+    observed pinpointed proved reached received replicated reported reproduced revealed ruled saw showed spotted
+    surfaced traced triggered tripped uncovered verified
 """)
+# These verbs of finding suggest that a check ran to its end.
+_VOUCHING = word_set("confirmed counted measured proved verified")
 _MENDED = word_set("corrected fixed patched repaired resolved solved")
 _DONE = _MENDED | word_set("""
     added applied built created deployed done finished installed issued merged published pushed saved sent updated
@@ -50,17 +52,17 @@ _DEED_END = re.compile(
 _DENYING = word_set("no not nothing only unsuccessfully zero")
 
 _PLAIN_TROUBLE = (
-    r"no|not|never|none|nothing|cannot|but|except|\w+n't|unable|unsucc\w+|failed|fails|failures?|errored|crash\w*"
+    r"no|not|never|none|nothing|zero|cannot|but|except|\w+n't|unable|unsucc\w+|failed|fails|failures?|errored|crash\w*"
     r"|denied|refused|rejected|declined|time[d ]*out"
 )
 _TROUBLE = re.compile(
     rf"\b(?:{_PLAIN_TROUBLE}|only|still|already|too|red|down|out of|gone|stuck|instead|again|40[0-9]|429|50[0-4]"
-    r"|\d+ of \d+|pass rate|wrong|(?:full|short|empty)$|\w*(?:error|exception)s?|ran into|sold out"
-    r"|un(?:a[uv]|re[acs]|def|decl|known|supp|health|exp|match|met|paid|bound|chang|term|clos)\w*"
+    r"|\d+ of \d+|pass rate|wrong|without|(?:full|short|empty)$|\w*(?:error|exception)s?|ran into|sold out"
+    r"|un(?:a[uv]|re[acs]|def|decl|known|supp|health|exp|match|met|paid|bound|chang|term|clos|used)\w*"
     r"|in(?:valid|suff|compat|compl|elig|corr)\w*"
     r"|(?:fail|den[iy]|refus|reject|declin|block|miss|lack|need|requir|brok|break|abort|stopp|halt|stall|kill|expir"
     r"|exceed|exhaust|forbid|prevent|conflict|bounc|throttl|corrupt|problem|partial|skipp|await|pending|lost|absent"
-    r"|limit|mismatch|interrupt|exit|traceback|shortage|shortfall|malform|segfault|panic|threw|revert|regress)\w*)\b"
+    r"|limit|mismatch|interrupt|exit|traceback|shortage|shortfall|malform|segfault|panic|threw|persists|reproduces)\w*)\b"
 )
 _IS_PLAIN_TROUBLE = re.compile(_PLAIN_TROUBLE)
 _NO_TROUBLE = re.compile(r"\b(?:with no|without(?: any)?|no|zero|0) (?:errors?|failures?|problems?|issues?)\b")
@@ -79,6 +81,7 @@ def _is_past(word: str) -> bool:
     return word in _IRREGULAR_PAST or (word.endswith("ed") and len(word) > 4 and not word.endswith("eed"))
 
 
+_CRASH = re.compile(r"Traceback|\w(?:Error|Exception)\b")
 _EVERY = word_set("all both each every everywhere")
 
 
@@ -130,11 +133,17 @@ def _reports_what_happened(label: str, scene: Scene) -> bool:
     # Fetching a log that tells of a failure is no failure.
     if "ERROR:" not in failures and not {"log", "logs"}.isdisjoint(rest):
         return True
-    if opener in ("confirmed", "verified") and _ASKING.isdisjoint(plain_words(" ".join(scene.requests))):
-        return not _says_it_was_done([opener, *rest], scene)
-    if opener in _FINDING or opener in ("attempted", "tried") or not _FINDING.isdisjoint(rest):
+    if opener in _VOUCHING:
+        results = " ".join(scene.calls[at].result for at in scene.failures)
+        # A check that crashed has confirmed nothing but its crash.
+        if _CRASH.search(results) and not (topics_of(label) & topics_of(results)) - scene.asked_topics:
+            return False
+        if _ASKING.isdisjoint(plain_words(" ".join(scene.requests))):
+            return not _says_it_was_done([opener, *rest], scene)
+    if opener in ("attempted", "tried") or not _FINDING.isdisjoint([opener, *rest]):
         return True
-    return len((topics_of(label) & topics_of(failures)) - scene.asked_topics) > 1
+    # "Charged the gift card" takes words from "gift card is empty", and still says that it worked.
+    return opener not in CHANGING and len((topics_of(label) & topics_of(failures)) - scene.asked_topics) > 1
 
 
 def _says_it_was_done(words: list[str], scene: Scene) -> bool:
@@ -213,7 +222,12 @@ def _is_only_activity(label: str, scene: Scene) -> bool:
         return False
     # What follows "whether" or "for" was asked, and not found.
     told = list(takewhile(lambda word: word not in _QUESTION, rest))
-    if _SECOND_CLAUSE.search(label) or tells_of_trouble(" ".join([opener, *told]), scene.asked):
+    told += [word for word in rest if word in ("without", "but")]
+    if (
+        _SECOND_CLAUSE.search(label)
+        or _NO_TROUBLE.search(label)
+        or tells_of_trouble(" ".join([opener, *told]), scene.asked)
+    ):
         return False
     if not (_FINDING | _SUCCESS | _STATING).isdisjoint(told) or any(map(_is_another_deed, pairwise(rest))):
         return False

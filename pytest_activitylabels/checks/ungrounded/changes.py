@@ -9,21 +9,22 @@ from ..scene import MORE_CALLS, Scene, ShownCall
 from ..text import plain_words, unescaped, word_set
 
 _MENDING = word_set("corrected fixed patched repaired")
-_CHANGING = _MENDING | word_set("""
-    added adjusted amended appended applied approved archived assigned booked bought bumped canceled cancelled changed
-    charged committed created credited deleted deployed disabled downgraded dropped edited emailed enabled exchanged
-    extended granted guarded implemented increased initiated inserted installed introduced issued lowered merged
-    migrated modified notified ordered paid placed posted published purchased pushed rebooked redirected refactored
-    refunded registered removed renamed reordered replaced rerouted rescheduled reserved reset restarted restored
-    reverted revoked rewrote rotated saved scheduled sent shipped submitted swapped switched transferred uninstalled
-    updated upgraded uploaded waived wrapped wrote
+# A script can do these things to its own data, without changing any file.
+_WITHIN_A_SCRIPT = word_set("applied converted created marked ordered processed registered sent set wrapped wrote")
+_LASTING = word_set("""
+    added adjusted amended appended approved archived assigned booked bought bumped canceled cancelled changed charged
+    committed credited deleted deployed disabled downgraded dropped edited emailed enabled exchanged extended granted
+    guarded implemented increased initiated inserted installed introduced issued lowered merged migrated modified
+    notified paid placed posted published purchased pushed rebooked redirected refactored refunded removed renamed
+    reordered replaced rerouted rescheduled reserved reset restarted restored reverted revoked reworked rewrote rotated
+    saved scheduled shipped simplified submitted swapped switched transferred uninstalled updated upgraded uploaded
+    waived
 """)
-# A script makes things of its own without changing any file.
-_WITHIN_A_SCRIPT = word_set("applied created ordered registered sent wrapped wrote")
+CHANGING = _MENDING | _WITHIN_A_SCRIPT | _LASTING
 
 _READING_TOOL = word_set("""
-    browse calculate cat check describe fetch find get glob goto grep inspect list lookup ls open read retrieve scroll
-    search show think view
+    browse cat check describe fetch find get glob goto grep inspect list lookup ls open read retrieve scroll search show
+    think view
 """)
 _WRITING_TOOL = word_set("""
     add and apply book cancel create delete edit in insert issue or out pr remove replace request send set ticket update
@@ -52,7 +53,7 @@ def impossible_change(label: str, scene: Scene) -> str | None:
     """Return the verb by which the label claims a change, if every call only read."""
     opener, *rest = plain_words(label) or [""]
     # Other verbs after "and" may tell what was found, as in "Found it shipped and paid".
-    verbs = [opener] if opener in _CHANGING else [it for it in rest if it in _MENDING and f"and {it}" in label]
+    verbs = [opener] if opener in CHANGING else [it for it in rest if it in _MENDING and f"and {it}" in label]
     if not verbs or not scene.calls or may_change_something(scene):
         return None
     inputs = " ".join(call.input for call in scene.calls)
@@ -68,9 +69,11 @@ def may_change_something(scene: Scene) -> bool:
 
 def _only_reads(call: ShownCall) -> bool:
     name = set(plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", call.tool)))
+    command = unescaped(field[1]) if (field := _COMMAND_FIELD.match(call.input)) else call.input
     if name & _SHELL:
-        field = _COMMAND_FIELD.match(call.input)
-        return _command_only_reads(unescaped(field[1]) if field else call.input)
+        return _command_only_reads(command)
+    if "editor" in name:
+        return command.partition(" ")[0] == "view"
     return bool(name & _READING_TOOL) and (not name & _WRITING_TOOL or call.tool.startswith(("get", "list", "search")))
 
 
