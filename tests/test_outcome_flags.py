@@ -107,6 +107,7 @@ def test_a_verb_of_looking_may_be_the_deed_itself():
         (shell("find . -name '*.pyc' | xargs rm"), False),
         (shell("python - <<'PY'\nopen('app.py', 'w').write('')\nPY"), False),
         (shell("python mend.py"), False),
+        (shell("python - <<PY\n" + "import app\n" * 60), False),
         (shell("git diff", "diff --git a/app.py b/app.py\n+import os"), False),
         (shell("app.py", tool="find_and_replace"), False),
         (shell("app.py", tool="mystery"), False),

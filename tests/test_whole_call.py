@@ -52,6 +52,7 @@ def test_rules_in_the_users_message_are_rules(layout, source):
 def test_a_rule_and_its_material_may_share_a_line():
     step = {"vars": {"text": "why does my bike chain slip when I ride uphill on a worn cassette"}}
     assert not flags_of("🚲 Worn Cassette", step=step, template="Give one emoji and a name to {{ text }}")
+    assert not flags_of("👋 Gruß", step={"vars": {"text": "hi"}}, template="Benenne dies mit Emoji:\n{{ text }}")
     captured = {"verbatim": f"Sum up this chat in a title with an emoji: {step['vars']['text']}"}
     assert not flags_of("🚲 Worn Cassette", step=captured)
 

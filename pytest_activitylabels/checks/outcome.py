@@ -16,9 +16,10 @@ _IRREGULAR_PAST = word_set("""
 """)
 # These verbs say what was tried, and nothing of how it went.
 _LOOKING = word_set("""
-    analysed analyzed asked assessed attempted audited began browsed checked consulted dug evaluated examined executed
-    exercised explored grepped hunted inspected investigated kicked looked probed queried ran rechecked reran researched
-    retried reviewed running scanned scrolled searched skimmed sought started studied surveyed tested tried viewed
+    analysed analyzed asked assessed attempted audited began browsed checked considered consulted dug evaluated examined
+    executed exercised explored grepped hunted inspected investigated kicked looked probed queried ran rechecked reran
+    researched retried reviewed running scanned scrolled searched skimmed sought started studied surveyed tested tried
+    viewed
 """)
 # These verbs bring something back, so a label that names it has an outcome.
 _FETCHING = word_set("""

@@ -54,7 +54,7 @@ _AT_ONCE = 32
 
 
 def own_checks(returned: Iterable[object]) -> dict[str, type[Check]]:
-    """`returned` has what each implementation of the hook gave."""
+    """Return the project's own checks, given what each implementation of the hook returned."""
     checks: dict[str, type[Check]] = {}
     for added in returned:
         if not isinstance(added, Mapping) or not all(map(callable, added.values())):
@@ -67,7 +67,7 @@ def own_checks(returned: Iterable[object]) -> dict[str, type[Check]]:
 
 
 def name_fault(name: object, taken: Collection[str]) -> str | None:
-    """Why a new flag cannot have this name, if so."""
+    """Say why a new flag cannot have this name, or return None if it can."""
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
         return f"{name!r} is not a name of letters, digits, - and _"
     if name in (*taken, *VARIANT_MEASURES, *(kind.settings_key for kind in BUILT_IN_CHECKS)):
@@ -99,7 +99,7 @@ def _own_check(name: str, given: Callable[..., Any]) -> type[Check]:
             return list(guarded(lambda: list(base.requests(self, context))))
 
         def identity(self) -> object:
-            """Its source too, since a function has no version and a class's is easily forgotten."""
+            """The source counts too, since a function has no version and a class's is easily forgotten."""
             try:
                 return [super().identity(), inspect.getsource(base.__call__)]
             except (OSError, TypeError):
@@ -113,7 +113,7 @@ CheckTypes = Mapping[str, type[Check]]
 
 
 def checks_of(corpus: "Corpus", own: CheckTypes) -> dict[str, Check]:
-    """`own` are the project's checks. Raises InputError."""
+    """Return the checks that a corpus has on, the project's `own` included. Bad settings raise InputError."""
     config = corpus.config
     raise_problems(
         corpus.config_document.problem(("judges", name), cause)
@@ -143,7 +143,7 @@ def checks_on(config: VariantsFile, own: CheckTypes) -> dict[str, Check]:
 
 
 def settings_types(types: CheckTypes) -> dict[str, Any]:
-    """Each key that `checks:` takes, and the type of its value."""
+    """Return each key that `checks:` takes, and the type of its value."""
     keys: dict[str, Any] = dict.fromkeys([*types, *VARIANT_MEASURES], bool)
     for name, kind in types.items():
         if kind.settings_type is not None:

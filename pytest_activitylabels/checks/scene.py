@@ -158,7 +158,8 @@ class Scene:
             return Parts("\n".join([before, inner.rules, after]).strip(), inner.material)
         parts = split_by_values(self.prompt, [*self._values, self.step.intent or ""], self._whole_step)
         # A builder may fetch its material by an id, so that the step holds none of it.
-        return parts if topics_of(parts.material) else split_by_wording(self.prompt)
+        shows_step = topics_of(parts.material) or any(it.strip() and it in parts.material for it in self._texts)
+        return parts if shows_step else split_by_wording(self.prompt)
 
     @cached_property
     def _whole_step(self) -> str:
@@ -166,8 +167,13 @@ class Scene:
         return _as_text(fields).replace("\\n", " ").replace("\\t", " ")
 
     @cached_property
+    def _texts(self) -> list[str]:
+        return [text for _, text in strings_in(list(self.step.vars.values()))]
+
+    @property
     def _values(self) -> list[str]:
-        return [text for _, text in strings_in(list(self.step.vars.values())) if " " in text or not text.isascii()]
+        """The variables that read as prose, and not as a name or an id."""
+        return [text for text in self._texts if " " in text or not text.isascii()]
 
 
 def own_prompt(context: LabelContext) -> str:

@@ -11,6 +11,7 @@ from ..text import plain_words, unescaped, word_set
 _MENDING = word_set("corrected fixed patched repaired")
 # A script can do these things to its own data, without changing any file.
 _WITHIN_A_SCRIPT = word_set("applied converted created marked ordered processed registered sent set wrapped wrote")
+_WITHIN_A_SUM = word_set("added applied converted")
 _LASTING = word_set("""
     added adjusted amended appended approved archived assigned booked bought bumped canceled cancelled changed charged
     committed credited deleted deployed disabled downgraded dropped edited emailed enabled exchanged extended granted
@@ -23,8 +24,8 @@ _LASTING = word_set("""
 CHANGING = _MENDING | _WITHIN_A_SCRIPT | _LASTING
 
 _READING_TOOL = word_set("""
-    browse cat check describe fetch find get glob goto grep inspect list lookup ls open read retrieve scroll search show
-    think view
+    browse calculate cat check describe fetch find get glob goto grep inspect list lookup ls open read retrieve scroll
+    search show think view
 """)
 _WRITING_TOOL = word_set("""
     add and apply book cancel create delete edit in insert issue or out pr remove replace request send set ticket update
@@ -56,8 +57,8 @@ def impossible_change(label: str, scene: Scene) -> str | None:
     verbs = [opener] if opener in CHANGING else [it for it in rest if it in _MENDING and f"and {it}" in label]
     if not verbs or not scene.calls or may_change_something(scene):
         return None
-    inputs = " ".join(call.input for call in scene.calls)
-    if verbs[0] in _WITHIN_A_SCRIPT and "python" in inputs:
+    made = " ".join(call.made for call in scene.calls)
+    if ("python" in made and verbs[0] in _WITHIN_A_SCRIPT) or ("calculate" in made and verbs[0] in _WITHIN_A_SUM):
         return None
     # A label over a diff describes the change that the diff shows.
     return None if any(_DIFF.search(call.result) for call in scene.calls) else verbs[0]
@@ -71,7 +72,8 @@ def _only_reads(call: ShownCall) -> bool:
     name = set(plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", call.tool)))
     command = unescaped(field[1]) if (field := _COMMAND_FIELD.match(call.input)) else call.input
     if name & _SHELL:
-        return _command_only_reads(command)
+        # The rest of a command that was clipped could do anything.
+        return not call.input.endswith("…") and _command_only_reads(command)
     if "editor" in name:
         return command.partition(" ")[0] == "view"
     return bool(name & _READING_TOOL) and (not name & _WRITING_TOOL or call.tool.startswith(("get", "list", "search")))
