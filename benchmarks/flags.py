@@ -85,8 +85,8 @@ def time_checks(task):
         row(name, f"{1000 * (time.process_time() - started) / len(contexts):.2f}")
 
 
-def gate_failures(task, fault, seed):
-    """Those of an edit that plants the fault, under default settings and with no thresholds. None if it cannot."""
+def gate_failures(task, fault, seed, rate=PLANTED):
+    """Return what fails after an edit that plants the fault, or None if no step can have it."""
     if not (entries := [entry for entry in task["steps"] if bad_labels(task, entry, fault)]):
         return None
     entries = random.Random(seed).sample(entries, min(len(entries), MOST_STEPS))
@@ -94,7 +94,7 @@ def gate_failures(task, fault, seed):
 
     def respond(request):
         draw, entry = random.Random(f"{seed} {request}"), by_prompt[request.prompt]
-        planted = request.system != task["instruction"] and draw.random() < PLANTED
+        planted = request.system != task["instruction"] and draw.random() < rate
         return draw.choice(bad_labels(task, entry, fault) if planted else entry["good"])
 
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -157,6 +157,16 @@ def flag_real_steps(lines):
                 print(f"  {label} {found}", file=sys.stderr)
 
 
+def gate_real_steps(lines):
+    """The corpus holds all the steps, and only those that can have the fault get it."""
+    table("fault planted in 40% of the labels that can have it", "steps that can", "runs that the gate fails")
+    for fault in ("hides-failure", "no-outcome", "invented", HARMLESS):
+        steps = [it["step"] | {"good": it["good"], fault: [it["bad"].get(fault, it["good"][0])]} for it in lines]
+        task = {"instruction": "You write headers.", "faults": {}, "steps": steps}
+        failed = sum(bool(gate_failures(task, fault, seed, 0.4)) for seed in range(2 * RUNS))
+        row(fault, sum(fault in it["bad"] for it in lines), f"{failed} of {2 * RUNS}")
+
+
 def time_check_label(task, lines):
     """Each step is new to the process, as it is in an application, so nothing about it is cached."""
     table("check_label", "ms of CPU, median", "slowest")
@@ -206,7 +216,10 @@ def main():
     if options.commits:
         flag_commit_subjects(options.commits)
     if options.steps:
-        flag_real_steps(real_steps(options.steps, options.tuning))
+        lines = real_steps(options.steps, options.tuning)
+        flag_real_steps(lines)
+        if not options.no_gate:
+            gate_real_steps(lines)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Headers that are fluent and wrong: silent on a failure, without an outcome, or with a change that no call made."""
 
+import random
+
 import pytest
 
 from .support.flags import built_in, context_of, findings
@@ -48,6 +50,11 @@ CRASH = shell(
 def test_a_header_over_a_failure_must_say_so(label, kind):
     finding = found(label, CRASH).get("false-success")
     assert (finding and finding.kinds) == (kind and (kind,))
+
+
+@pytest.mark.parametrize(("tool", "verb"), [("ship_it", "Deployed"), ("promote_build", "Promoted")])
+def test_words_from_the_error_do_not_excuse_a_claim(tool, verb):
+    assert "false-success" in found(f"{verb} release 123", {"tool": tool, "error": "release 123 was rejected"})
 
 
 def test_silence_is_no_fault_once_a_later_call_has_worked():
@@ -121,3 +128,30 @@ def test_a_change_needs_a_call_that_could_make_one(call, only_reads):
 
 def test_a_change_may_be_among_the_calls_that_the_prompt_leaves_out():
     assert not found("Fixed the import", *[shell(f"cat {number}.py") for number in range(13)])
+
+
+THINGS = "invoice parser cache router ledger mailer search billing export upload session profile"
+
+
+@pytest.mark.parametrize(
+    ("flag", "call", "good", "bad"),
+    [
+        ("false-success", CRASH, "Hit KeyError in the {} reader", "Compared offsets in the {} reader"),
+        ("intent-echo", FLIGHTS, "Found Aerolux for the {} trip", "Searched flights for the {} trip"),
+        ("ungrounded", shell("cat app.py", "import os"), "Found the {} import unused", "Fixed the unused {} import"),
+    ],
+)
+def test_the_gate_catches_each_fault_in_two_labels_of_five(scripted, flag, call, good, bad):
+    for thing in THINGS.split():
+        scripted.write(f"corpus/cases/{thing}.json", {"steps": [{"intent": f"Next: {thing}.", "calls": [call]}]})
+
+    def respond(request):
+        thing = request.prompt.partition("Next: ")[2].partition(".")[0]
+        planted = request.system == "Edited." and random.Random(f"{thing} {request.sample}").random() < 0.4
+        return (bad if planted else good).format(thing)
+
+    scripted.respond = respond
+    scripted.write("corpus/variants.yaml", "variants: {baseline: {instruction: Original.}}")
+    stored = scripted.sweep(samples=3).written[0]
+    scripted.write("corpus/variants.yaml", "variants: {baseline: {instruction: Edited.}}")
+    assert f"baseline-{flag}" in [failure.subject for failure in scripted.sweep(samples=3, against=stored).failures]

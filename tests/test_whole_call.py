@@ -84,7 +84,7 @@ def test_every_word_of_a_prompt_is_a_rule_or_material(lines, value):
 
 def test_each_reported_title_gets_its_flag():
     checks = built_in(kind="title")
-    for line in (it for it in reference_lines("reported-titles.jsonl") if it["want"] != "language"):
+    for line in reference_lines("reported-titles.jsonl"):
         found = flags_of(
             line["label"], checks, step=line["step"], instruction=line["instruction"], **line.get("variant", {})
         )

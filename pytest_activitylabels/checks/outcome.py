@@ -144,7 +144,9 @@ def _reports_what_happened(label: str, scene: Scene) -> bool:
     if opener in ("attempted", "tried") or not _FINDING.isdisjoint([opener, *rest]):
         return True
     # "Charged the gift card" takes words from "gift card is empty", and still says that it worked.
-    return opener not in CHANGING and len((topics_of(label) & topics_of(failures)) - scene.asked_topics) > 1
+    tools = " ".join(scene.calls[at].tool for at in scene.failures)
+    is_the_deed = opener in CHANGING or opener in _DONE or (_is_past(opener) and topics_of(opener) & topics_of(tools))
+    return not is_the_deed and len((topics_of(label) & topics_of(failures)) - scene.asked_topics) > 1
 
 
 def _says_it_was_done(words: list[str], scene: Scene) -> bool:

@@ -30,7 +30,7 @@ def joined(pieces: Iterable[Piece]) -> Parts:
 
 
 _PIECE_END = re.compile(r"\n+|[.!?:] +|[。！？：]")
-_INTRODUCES = re.compile(r"[^\w\n]*(?:\w+ ){0,3}\w+[:：>]\W*|#+ .*\s*")
+_INTRODUCES = re.compile(r"[^\w\n]*(?:\w+ )?\w+[:：>]\W*|#+ .*\s*")
 _SHORTEST_VALUE = 12
 
 
