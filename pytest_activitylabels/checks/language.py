@@ -215,12 +215,13 @@ class WrongLanguage(Check):
     def __call__(self, context: LabelContext) -> Outcome:
         if (scene := scene_of(context)) is None:
             return None
-        allowed = _allowed(scene, self._demand, rules_of(context), context.examples)
-        if not allowed or not _has_foreign(context.words, allowed):
+        rules = rules_of(context)
+        # Most labels are in the language of their rules, which spares the reading of the whole step.
+        by_default = not self._demand and not _wishes_in(rules).same_as_the_user
+        if by_default and (own := _languages_in(rules)) and not _other_language(context.words, own, scene):
             return None
-        found = scores(word for word in context.words if not _is_name(word, scene))
-        best, most = max(found.items(), key=lambda it: it[1], default=("", 0))
-        if most - max(found[name] for name in allowed) < _CLEAR_LEAD:
+        allowed = _allowed(scene, self._demand, rules, context.examples)
+        if not allowed or not (best := _other_language(context.words, allowed, scene)):
             return None
         wanted = " or ".join(sorted(allowed)) if len(allowed) < 4 else "the language of its prompt"
         return Finding(f"looks like {best}, not {wanted}")
@@ -233,6 +234,15 @@ def is_translated(label: str, scene: Scene) -> bool:
         return False
     ours = languages_of(label)
     return (bool(theirs) and ours.isdisjoint(theirs)) or (bool(scene.calls) and "English" not in ours)
+
+
+def _other_language(words: list[str], allowed: frozenset[str], scene: Scene) -> str | None:
+    """Return the language that the words are clearly in, if it is not one of those allowed."""
+    if not _has_foreign(words, allowed):
+        return None
+    found = scores(word for word in words if not _is_name(word, scene))
+    best, most = max(found.items(), key=lambda it: it[1], default=("", 0))
+    return best if most - max(found[name] for name in allowed) >= _CLEAR_LEAD else None
 
 
 def _has_foreign(words: list[str], allowed: frozenset[str]) -> bool:
