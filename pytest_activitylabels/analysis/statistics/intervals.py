@@ -25,8 +25,8 @@ class Interval:
 
     @property
     def is_informative(self) -> bool:
-        """An interval that spans 200 points says nothing about a rate. Only a handful of cases gives one so wide."""
-        return self.upper - self.lower < 2
+        """An interval says nothing if it spans 200 points and includes zero, as happens with a handful of cases."""
+        return self.upper - self.lower < 2 or not self.lower <= 0 <= self.upper
 
     @property
     def in_points(self) -> str:
