@@ -12,7 +12,7 @@ from .text import folded
 MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 # The commit is fixed so that a verdict cannot drift.
 _REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-_MOST_TOKENS = 256
+_MOST_CHARACTERS = 400
 # This was chosen on the two tuning sets in benchmarks/data.
 _LEAST_ENTAILMENT = 0.1
 _MOST_ALIKE = 2
@@ -41,8 +41,8 @@ class Redundant(Check):
 
 
 def _is_readable(label: str) -> bool:
-    """The model knows English, and would only guess at another script or at a label with no letters."""
-    return any(map(str.isalpha, label)) and not _OTHER_SCRIPT.search(label)
+    """The model knows short English texts, and would only guess at others."""
+    return len(label) <= _MOST_CHARACTERS and any(map(str.isalpha, label)) and not _OTHER_SCRIPT.search(label)
 
 
 def _candidates(label: str, previous: list[str]) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ def _load_model() -> Callable[[tuple[str, ...], str], list[float]]:
     def entailments(premises: tuple[str, ...], hypothesis: str) -> list[float]:
         # Most of the model's work is the same for each pair of a batch, so one batch is far quicker than several.
         pairs = [{"text": premise, "text_pair": hypothesis} for premise in premises]
-        results = classify(pairs, batch_size=len(pairs), top_k=None, truncation=True, max_length=_MOST_TOKENS)
+        results = classify(pairs, batch_size=len(pairs), top_k=None, truncation=True)
         return [it["score"] for scores in results for it in scores if it["label"] == "entailment"]
 
     return entailments
