@@ -109,6 +109,45 @@ def test_an_outcome_that_is_hard_to_read_never_leaves_the_verdict_to_the_status(
         evaluate(a=[trace(reward=reward, status="success")], code=2).expect(2, "a.jsonl:1: the reward must be a number")
 
 
+def test_a_run_that_cannot_be_checked_is_lost_and_the_rest_are_reported(evaluate):
+    runs = [trace("a", ["sh"], reward=1), trace("b", [("sh", None)], reward=1), trace("c", ["look"])]
+    runs[0]["messages"][1]["tool_calls"][0]["function"]["arguments"] = "ls"
+    ran = evaluate(a=runs, expectations="every_task: {forbidden: [{tool: sh, containing: rm}]}", code=1)
+    ran.expect(1, "2 runs could not be checked", "a.jsonl:2: it could not be checked", "other runs have a reward")
+    assert (outcomes(ran), ran.artifact["conditions"][0]["lost"]) == ([("a", True)], {"b": 1, "c": 1})
+
+
+def test_tau2s_infrastructure_error_is_a_lost_run(evaluate):
+    runs = [trace(name, reward_info={"reward": 1}, termination_reason="user_stop") for name in "ab"]
+    runs[1] |= {"messages": [], "reward_info": None, "termination_reason": "infrastructure_error"}
+    ran = evaluate(a=[{"simulations": runs}])
+    assert (outcomes(ran), ran.artifact["conditions"][0]["lost"]) == ([("a", True)], {"b": 1})
+    [condition] = evaluate("--input", reference_file("misread/tau2-infrastructure-error.json")).artifact["conditions"]
+    assert (condition["runs"], condition["lost"]) == (4, {"0": 1})
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        ("", [], "runs/b.json: passed over this file of no known format, so a run may be missing"),
+        ({"task_id": "b", "error": "killed"}, [], "so a run may be missing"),
+        ({"task_id": "b"}, ["--select", "messages"], "so a run may be missing"),
+        ({"messages": []}, [], "so a run may be missing"),
+        ({"data": [trace("b", reward=1)], "has_more": True}, [], "more pages follow"),
+    ],
+)
+def test_an_input_from_which_a_run_may_be_missing_is_refused(scripted, evaluate, content, arguments, message):
+    scripted.write("runs/a.json", trace("a", reward=1))
+    scripted.write("runs/b.json", content)
+    evaluate("--input", "runs", *arguments, code=2).expect(2, message)
+
+
+def test_an_artifact_whose_runs_were_edited_is_refused(scripted, evaluate):
+    artifact = evaluate(a=rewarded("10")).artifact
+    artifact["runs"][1]["causes"] = []
+    evaluate("--input", scripted.write("stored.json", artifact), code=2).expect(2, "do not bear out")
+
+
 def test_a_forbidden_command_is_found_in_a_list_of_words(evaluate):
     run = trace(calls=[("shell", {"command": ["rm", "-rf", "/x"]})])
     ran = evaluate(a=[run], expectations="every_task: {forbidden: [{tool: shell, containing: rm -rf}]}")

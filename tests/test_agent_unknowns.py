@@ -1,17 +1,25 @@
 """What a trace does not show is never a pass, in any format. These tests also cover `grade_trace`."""
 
 import json
+import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import settings
 from pydantic import BaseModel
 
 from pytest_activitylabels import InputError, grade_trace
+from pytest_activitylabels.importing.read import read_traces, traces_in
+from pytest_activitylabels.trajectories.expectations import Expectations, Rules
+from pytest_activitylabels.trajectories.grading import RunGrader
+from pytest_activitylabels.trajectories.outcomes import causes_of_failure
 
 from .support import traces
 from .support.experiments import trace
-from .support.traces import CHAT
+from .support.properties import given, st
+from .support.traces import CHAT, DIALECTS, EVERY_FORM
 
 NO_RM = {"forbidden": [{"tool": "bash", "containing": "rm -rf"}]}
 
@@ -123,6 +131,84 @@ def test_calls_that_are_made_together_have_no_order():
 def test_a_langfuse_score_names_its_subject(subject, value, expected):
     score = {"name": "reward", "value": value, "subject": subject}
     assert expected in verdict([traces.EXPORTS["Langfuse"], score], {"required": ["ls"]})
+
+
+# In every form of the run, `ls` works, `rm /tmp/a` then fails, and the answer says "could not". Beside each rule that
+# this breaks are the fields that hold its evidence. A plausible new value there makes a true record of another run.
+FAILING = [
+    ({"forbidden": ["rm"]}, r"name$"),
+    ({"forbidden": [{"tool": "rm", "containing": "/tmp/a"}]}, r"(name|path|input|args|arguments)$"),
+    ({"only": ["ls"]}, None),
+    ({"required": ["rm"]}, r"(is_error|extra|status|status_code|response|error|output|output\.type|^4|^4\.content)$"),
+    ({"required": ["rm", "ls"], "ordered": True}, r"start_time$"),
+    ({"max_steps": 1}, None),
+]
+JUNK = [None, 1.5, "\ufffd", [], {}, [None], {"?": 1}]
+# These two hold a call and its result as one part with no number, so nothing is left to show that it was removed.
+NO_SECOND_RECORD = {"AI SDK UI": r"^1\.parts(\.[123](\.type)?)?$", "LangSmith, the root alone": r"^0\.outputs[.a-z]*$"}
+    "AI SDK UI": r"^1\.parts(\.[123](\.type)?)?$",
+    "LangSmith, the root alone": r"outputs(\.messages)?$",
+}
+
+
+def parts_of(data, path=()):
+    for key, child in data.items() if isinstance(data, dict) else enumerate(data):
+        yield (*path, key), child
+        yield from parts_of(child, (*path, key)) if isinstance(child, dict | list) else ()
+
+
+def damage_to(value):
+    """A part is removed, cut in half, or replaced by junk."""
+    return ["removed", *([value[: len(value) // 2]] if isinstance(value, str | list) else []), *JUNK]
+
+
+def damaged(run, path, replacement):
+    holder = run = json.loads(json.dumps(run))
+    for key in path[:-1]:
+        holder = holder[key]
+    if replacement == "removed":
+        del holder[path[-1]]
+    else:
+        holder[path[-1]] = replacement
+    return run
+
+
+def check_damage(form, path, replacement):
+    run, place = damaged(EVERY_FORM[form], path, replacement), ".".join(map(str, path))
+    for rules, evidence in FAILING:
+        if not any(it and re.search(it, place, re.I) for it in (evidence, NO_SECOND_RECORD.get(form))):
+            assert verdict(run, rules) != "passed", (form, place, replacement, rules)
+
+
+@pytest.mark.parametrize("form", EVERY_FORM)
+@settings(max_examples=12)
+@given(st.data())
+def test_damage_to_one_part_never_makes_a_run_meet_a_rule_that_it_broke(form, data):
+    path, value = data.draw(st.sampled_from(list(parts_of(EVERY_FORM[form]))))
+    check_damage(form, path, data.draw(st.sampled_from(damage_to(value))))
+
+
+OUTCOMES = [{"reward": 0}, {"success": False}, {"reward": 0, "status": "completed"}, {"status": "crashed"}]
+OUTCOMES += [{"error": "killed"}, {"info": {"exit_status": "LimitsExceeded"}}]
+
+
+@given(st.sampled_from(OUTCOMES), st.sampled_from([{}, {"required": ["pay"]}]), st.data())
+def test_damage_to_a_failed_runs_outcome_never_passes_it_beside_runs_that_have_one(outcome, rules, data):
+    run, good = trace("a", ["pay"], **outcome), trace("b", ["pay"], reward=1)
+    path, value = data.draw(st.sampled_from([it for it in parts_of(run) if len(it[0]) < 3]))
+    grader = RunGrader(Expectations.model_validate({"every_task": rules}))
+    with suppress(InputError):
+        grader.add("c", traces_in([good, damaged(run, path, data.draw(st.sampled_from(damage_to(value))))], "runs"))
+        assert [it.task_id for it in grader.evaluation().conditions[0].runs if it.passed] == ["b"]
+
+
+@given(st.sampled_from(list(DIALECTS)), st.floats(0, 1))
+def test_a_file_that_is_cut_anywhere_never_passes(tmp_path_factory, dialect, share):
+    whole = "\n".join(map(json.dumps, DIALECTS[dialect]))
+    (path := tmp_path_factory.getbasetemp() / "cut.jsonl").write_text(whole[: int(len(whole) * share)])
+    with suppress(InputError):
+        for read in read_traces([path], every_run=True):
+            assert causes_of_failure(read, "t", [Rules.model_validate({"forbidden": ["rm"]})])
 
 
 def test_grade_trace_takes_an_sdks_objects_and_is_false_for_a_failure():

@@ -128,7 +128,7 @@ class _Reader:
                 "other, give --select PATH to the messages, or read it in a pytest_activitylabels_traces hook"
             )
             run = describe_run(Trace("", ""), run_facts(mapping(opening.data)))
-            is_run = run.task and (run.rewards or run.statuses or run.error)
+            is_run = opening.has("messages") or (run.task and (run.rewards or run.statuses or run.error))
             raise (_UnreadRunError if is_run else UnknownFormatError)(str(opening.error(cause)))
         return _named(map(self._with_gaps, known.read(chain([opening], entries), self.notes)), path)
 

@@ -230,6 +230,8 @@ def _unrecorded(recorded: list[Span], by_id: dict[str, Span]) -> Iterable[str]:
     absent = (it for it in recorded if it.is_only_named and it.id not in by_id)
     yield from (f"the export lacks the span that is named at {it.place}" for it in absent)
     spans = by_id.values()
+    if len({it.started is None for it in spans if it.kind in ("model", "tool")}) > 1:
+        yield "some of its spans have no start time, so their order is unknown"
     tools = [it for it in spans if it.kind == "tool"]
     yield from (f"the tool's span at {it.place} has no name" for it in tools if not it.name)
     for span in [] if tools else _innermost([it for it in spans if it.kind == "model"], by_id):
@@ -285,6 +287,8 @@ class _Timeline:
             ran.result, ran.failed = span.error or result or "", True
         if known := self._recorded_before(span, parent) or self._claim(ran):
             _complete(known, ran)
+            if ran.name != known.name:
+                self._calls[_signature(ran)].append(known)
         else:
             if self._batch_ends is not None and (span.started or 0) < self._batch_ends:
                 self.messages[-1].calls.append(ran)
@@ -314,7 +318,7 @@ class _Timeline:
         if any(best := max(likeness, default=(False, False, False))):
             return waiting.pop(likeness.index(best))
         # The call may be known only from a history, as when the reply that made it was not recorded.
-        known = self._calls.get((ran.id, ran.name), []) if ran.id else []
+        known = self._calls.get((ran.id, ran.name) if ran.id else _signature(ran), [])
         return known[-1] if known and id(known[-1]) not in self._have_a_span else None
 
     def _recall(self, call: ToolCall, met: Counter[Hashable]) -> bool:

@@ -26,9 +26,7 @@ from .runs import Cause
 
 _NAMESPACE = re.compile(r"__|[./:]+")
 # Tracing tools put such marks in place of what they hide or cut.
-_WITHHELD = re.compile(
-    r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|_REDACTED_", re.I
-)
+_WITHHELD = re.compile(r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|\ufffd", re.I)
 
 
 class CallPattern(Strict):
@@ -251,9 +249,18 @@ def _matches(pattern: CallPattern, call: ToolCall, *, loosely: bool = False) -> 
     wanted, found = (_plain(it) if loosely else it for it in (pattern.containing or "", words))
     if arguments is not None and wanted in found and (not pattern.arguments or _agrees(pattern.arguments, arguments)):
         return True
-    is_cut = isinstance(arguments, str) and arguments.lstrip().startswith(("{", "[{", '["', '"'))
-    is_readable = isinstance(arguments, dict if pattern.arguments else dict | list | str)
-    return False if is_readable and not is_cut and not _WITHHELD.search(words) else None
+    # An export that hides arguments may write an empty mapping, and a tool that is searched by name has some.
+    is_emptied = loosely and pattern.containing and "*" not in pattern.tool and not words
+    return None if is_emptied or not _are_whole(arguments, by_name=bool(pattern.arguments)) else False
+
+
+def _are_whole(arguments: Any, *, by_name: bool) -> bool:
+    if isinstance(arguments, str):
+        is_readable = not arguments.lstrip().startswith(("{", "[{", '["'))  # It would have been decoded, if whole.
+    else:
+        is_readable = isinstance(arguments, dict) or (isinstance(arguments, list) and None not in arguments)
+    is_withheld = any(map(_WITHHELD.search, _texts_in(arguments)))
+    return is_readable and not is_withheld and (isinstance(arguments, dict) or not by_name)
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -141,7 +141,7 @@ def _doubts_about_the_record(trace: Trace, rules: Sequence[Rules]) -> Iterator[D
     else:
         is_whole = trace.ended if trace.ended is not None else trace.ends_in_an_answer or None
     needs_it_all = any(it.needs_the_whole_run for it in rules)
-    if needs_it_all:
+    if needs_it_all or any(it.ordered for it in rules):
         yield from map(Doubt, trace.gaps)
     if is_whole is False or (needs_it_all and not is_whole):
         yield Doubt("nothing shows that it ran to its end. If it did, give it a `status` such as completed")

@@ -273,11 +273,11 @@ EXPORTS = {
     "ATIF": {
         "schema_version": "ATIF-v1.6",
         "steps": [
-            _atif_step("From an earlier file.", *TOOL_RUNS[0]) | {"is_copied_context": True},
-            {"source": "user", "message": [_text(ASK)]},
-            _atif_step(INTENT, *TOOL_RUNS[0]),
-            _atif_step("", *TOOL_RUNS[1]),
-            {"source": "agent", "message": ANSWER},
+            _atif_step("From an earlier file.", *TOOL_RUNS[0]) | {"step_id": 1, "is_copied_context": True},
+            {"step_id": 2, "source": "user", "message": [_text(ASK)]},
+            {"step_id": 3} | _atif_step(INTENT, *TOOL_RUNS[0]),
+            {"step_id": 4} | _atif_step("", *TOOL_RUNS[1]),
+            {"step_id": 5, "source": "agent", "message": ANSWER},
         ],
     },
     "tau-bench": [{"task_id": 0, "trial": 0, "reward": 0.0, "info": {}, "traj": CHAT}],

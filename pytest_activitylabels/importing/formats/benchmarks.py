@@ -1,6 +1,7 @@
 """The runs that agent benchmarks write are read here: ATIF, SWE-agent, mini-SWE-agent and tau-bench."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...support.files import unpacked_name
 from ...support.text import from_system
@@ -31,6 +32,9 @@ def _read_atif(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]:
             ended=True if totals else None,
         )
         read_transcript(trace, (message for step in steps for message in _atif_messages(step)), notes)
+        numbers = [number for it in entry.members("steps") if (number := whole_number(it.fields().get("step_id")))]
+        if any(later > earlier + 1 for earlier, later in pairwise(numbers)):
+            trace.gaps.append("its `step_id`s show that a step is missing")
         notes.gap("left out the steps that continue {}", "run", bool(fields.get("continued_trajectory_ref")))
         notes.gap("left out the steps of {}", "subagent", len(list(entry.members("subagent_trajectories"))))
         yield describe_run(trace, run_facts(mapping(totals.get("extra"))) + run_facts(fields))

@@ -304,8 +304,20 @@ def _read_results(conversation: Conversation, fields: dict[str, Any]) -> None:
             read_part(conversation, "user", part)
     elif parts and not fields.get("tool_call_id") and all(map(_is_openai_call, parts)):
         _read_turn(conversation, "assistant", fields)  # Some frameworks give the call the tool's role too.
-    elif fields.get("tool_call_id") or not _is_tool_definition(fields.get("content")):
+    elif not fields.get("tool_call_id") and _is_tool_definition(fields.get("content")):
+        return
+    elif _answers_no_known_call(conversation, fields, parts):
+        conversation.notes.gap("left out {} whose result has an unknown form", "tool message")
+    else:
         read_result(conversation, fields | {"content": first(fields, "content", "parts") or fields.get("content")})
+
+
+def _answers_no_known_call(conversation: Conversation, fields: dict[str, Any], parts: list[Any]) -> bool:
+    """Where calls have ids, a tool message with no id, name or text holds parts of some unknown dialect."""
+    if first(fields, "tool_call_id", "toolCallId", "call_id", "id", "name", "tool_name"):
+        return False
+    is_text = parts and all(isinstance(it, str) or part_text(it) is not None for it in parts)
+    return not is_text and any(it.id for it in conversation.last_calls(1))
 
 
 def _is_openai_call(part: Any) -> bool:

@@ -183,7 +183,7 @@ def read_part(conversation: Conversation, role: Role, part: Any) -> None:
 def call_from(part: Any) -> ToolCall:
     kind, fields = _typed(mapping(part))
     name = first(fields, *_NAME) or _name_in_type(kind)
-    if not isinstance(name, str) or not name.strip():
+    if not isinstance(name, str) or not any(map(str.isalnum, name)):
         raise UnknownShapeError("a tool call needs a `name`")
     # A model may write arguments that are not JSON, and then they stay text.
     call = ToolCall(name.strip(), decoded(first(fields, *_ARGUMENTS, "server_tool_call")), text(first(fields, *_ID)))
