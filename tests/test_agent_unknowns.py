@@ -146,9 +146,6 @@ FAILING = [
 JUNK = [None, 1.5, "\ufffd", [], {}, [None], {"?": 1}]
 # These two hold a call and its result as one part with no number, so nothing is left to show that it was removed.
 NO_SECOND_RECORD = {"AI SDK UI": r"^1\.parts(\.[123](\.type)?)?$", "LangSmith, the root alone": r"^0\.outputs[.a-z]*$"}
-    "AI SDK UI": r"^1\.parts(\.[123](\.type)?)?$",
-    "LangSmith, the root alone": r"outputs(\.messages)?$",
-}
 
 
 def parts_of(data, path=()):
