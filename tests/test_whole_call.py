@@ -22,6 +22,10 @@ LAYOUTS = {
     "tags": f"{ASK}\n<rules>\nPrefer accuracy over creativity.\n</rules>\n"
     "<examples>\nBalcony Garden\nNight Trains\n</examples>\n<conversation>\nCHAT\n</conversation>",
     "plain": f"{ASK}\nAlways prefer accuracy over creativity.\n\nExamples:\n- Balcony Garden\n\nCHAT\n\nTitle:",
+    "bare examples": f"You name chats.\nRules:\n1. {ASK}\n2. Creativity is second.\n\n# Examples\n\nNight Trains\n\n"
+    "Balcony Garden\n\n# Conversation\nCHAT",
+    "example turns": f"{ASK} Creativity is second.\n\nExamples:\nUser: What grows?\nTitle: Balcony Garden\n\nCHAT",
+    "fenced": f'{ASK}\n---\nCHAT\n---\nCreativity is second. Examples: "Balcony Garden"',
     "rules last": f"CHAT\n\n{ASK} Always prefer accuracy over creativity.\n### Examples\n- Balcony Garden",
 }
 

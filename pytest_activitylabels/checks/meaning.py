@@ -60,7 +60,7 @@ _BETWEEN_PASSAGES = re.compile(
     r"""|[”»」。\n]|[.:;!?](?= |$)|['’](?!\w)|</\w+>""",
     re.MULTILINE,
 )
-_EXAMPLES_SECTION = re.compile(r"(?im)^[#*< ]*(?:\w+[ _])?examples?\b.{0,20}\n+((?:[^\n#].*\n?)+)")
+_EXAMPLES_SECTION = re.compile(r"(?im)^[#*< ]*(?:\w+[ _])?examples?\b.{0,20}\n+((?:[^\n#].*\n*)+)")
 # A label may share a phrase with the prose of an instruction, which speaks of the same field.
 _FEWEST_FROM_AN_EXAMPLE, _FEWEST_FROM_PROSE = 2, 3
 

@@ -78,22 +78,37 @@ _READS_AS_A_RULE = re.compile(
     r"|^\W*(?:do not|don't|never|always|only|avoid|keep|use|reply|respond|return|you are)\b",
     re.IGNORECASE,
 )
-_GIVES_EXAMPLES = re.compile(r"(?:^|(?<=\. ))\W*(?:(?:\w+ )?examples?\b[^\n:]{0,20}|good|bad):", re.IGNORECASE)
+_GIVES_EXAMPLES = re.compile(
+    r"^\W*(?:(?:\w+ )?examples?\b[^\n:]{0,20}|good|bad):|^\W*[#<][\w ]{0,12}examples?\b", re.IGNORECASE
+)
 _LIST_ITEM = re.compile(r"\s*(?:[-*•\"“{]|\d+[.)] )")
-_HEADING = re.compile(r"\s*(?:<(?P<tag>[\w-]+)[^<>]*>|(?P<marked>#+ |\*\*)|(?=(?:\w+ ){0,3}\w+:\s*$))")
-_RULES_HEADING = re.compile(r"task|job|guideline|rule|instruction|requirement|constraint|format|style|output|reply")
+_HEADING = re.compile(r"\s*(?:<(?P<tag>[\w-]+)[^<>]*>|#+ |\*\*|(?=(?:\w+ ){0,3}\w+:\s*$))")
 _MATERIAL_HEADING = re.compile(
     r"chat|conversation|histor|message|transcript|input|text|diff|changes|calls|query|question|content|user|document"
 )
 _MATERIAL_LINE = re.compile(
-    r"\W*(?:user|human|customer|assistant|ai|intent|goal|action|command)\b[^\n:]{0,30}:|diff --|@@ |- [\w.:/-]+\(",
+    r"\W*(?:user|human|customer|assistant|ai|intent|reasoning|goal|action|command|prompt|input|text|query|message)"
+    r"(?: ?\([^\n:]{0,30}| \w+)?:|diff --|@@ |- [\w.:/-]+\(",
     re.IGNORECASE,
 )
+_TRANSCRIPT = re.compile(r"\W*(?:user|human):|.{0,20}(?:chat|conversation|transcript)", re.IGNORECASE)
+_FENCE = re.compile(r'---+|===+|```|"""')
 
 
 def split_by_wording(prompt: str) -> Parts:
-    """Take for rules the sections with a heading such as "Guidelines", and the sentences that say what to write."""
-    parts = joined(_pieces_by_wording(prompt.splitlines(keepends=True)))
+    """Take for rules whatever surrounds the material, if the prompt says what to write or wraps a transcript.
+
+    The material opens with a heading such as "### Chat", or with a line such as "User: ...". Where nothing marks it,
+    each sentence is judged alone.
+    """
+    lines = prompt.splitlines(keepends=True)
+    material = _material_lines(lines)
+    around = [line for at, line in enumerate(lines) if at not in material]
+    asks = any(map(_asks_for_text, around))
+    if material and (asks or _TRANSCRIPT.match(lines[min(material)])):
+        return joined(Piece(line, at not in material) for at, line in enumerate(lines))
+    start = min(material, default=len(lines))
+    parts = joined([*_loose_pieces(lines[:start], asks), Piece("".join(lines[start:]), False)])
     # A prompt that is all rules is more likely a user's message that reads like one.
     return parts if parts.material else Parts("", prompt)
 
@@ -102,49 +117,54 @@ def _asks_for_text(text: str) -> bool:
     return bool(_ASKS_FOR_TEXT.search(text) and _OF_THIS_CALL.search(text))
 
 
-def _section_under(line: str, has_rules: bool) -> str | None:
-    if not (heading := _HEADING.match(line)):
-        return None
+def _heads_material(line: str) -> bool:
+    if not (heading := _HEADING.match(line)) or _GIVES_EXAMPLES.match(line):
+        return False
     name = (heading["tag"] or line).lower()
-    if "example" in name or (has_rules and _RULES_HEADING.search(name)):
-        return "rules"
-    return "material" if _MATERIAL_HEADING.search(name) and not _asks_for_text(line) else None
+    return bool(_MATERIAL_HEADING.search(name)) and not _asks_for_text(line) and not _READS_AS_A_RULE.search(name)
 
 
-def _pieces_by_wording(lines: list[str]) -> Iterator[Piece]:
-    has_rules = any(_asks_for_text(line) and not _MATERIAL_LINE.match(line) for line in lines)
-    headings = [_section_under(line, has_rules) for line in lines]
-    last_material_heading = max((at for at, it in enumerate(headings) if it == "material"), default=-1)
-    section, closing_tag, seen_rules = None, "", False
-    for at, (line, heading) in enumerate(zip(lines, headings, strict=True)):
-        starts_paragraph = at > 0 and not lines[at - 1].strip()
-        if closing_tag:
-            pass  # Only its closing tag ends a section, whatever headings a chat may quote.
-        elif heading and not (section == "material" and (seen_rules or line.lstrip()[0] not in "#*<")):
-            section = heading
-            closing_tag = _closing_tag(line)
-        elif _MATERIAL_LINE.match(line) and not (section == "rules" and at < last_material_heading):
-            section = "material"
-        elif section == "material":
-            section = None if starts_paragraph and _asks_for_text(line) else section
-            closing_tag = _closing_tag(line) if heading == "material" else ""
-        elif _GIVES_EXAMPLES.search(line):
-            section, heading = "rules", "rules"
-        elif section == "rules" and not _LIST_ITEM.match(line) and line.strip() and not headings[at - 1]:
-            section = None if starts_paragraph or at > last_material_heading else section
-        pieces = [Piece(line, section == "rules")] if section else list(_loose_pieces(line, has_rules))
-        seen_rules = seen_rules or any(piece.is_rule for piece in pieces)
+def _material_lines(lines: list[str]) -> set[int]:
+    openers = [at for at, line in enumerate(lines) if _heads_material(line) or _MATERIAL_LINE.match(line)]
+    examples = next((at for at, line in enumerate(lines) if _GIVES_EXAMPLES.match(line)), len(lines))
+    if openers and examples < openers[0]:
+        # Examples may have turns of their own. The real ones have a heading, or open the last paragraph.
+        headed = [at for at in openers if _heads_material(lines[at])]
+        first = max(headed[:1] or [at for at in openers if not lines[at - 1].strip()] or openers[:1])
+        openers = [at for at in openers if at >= first]
+    material: set[int] = set()
+    for start in openers:
+        if start not in material:
+            material.update(range(start, _end_of_material(lines, start)))
+    return material
+
+
+def _end_of_material(lines: list[str], start: int) -> int:
+    """Material runs to its closing tag or fence, whatever it quotes. Without one, it runs until rules begin."""
+    closing = None
+    for at in range(start, len(lines)):
+        if at <= start + 1 and not closing and (heading := _HEADING.match(lines[at])) and heading["tag"]:
+            closing = f"</{heading['tag']}>"
+        if closing and closing in lines[at]:
+            return at + 1
+        if at == start or closing:
+            continue
+        if start and _FENCE.fullmatch(lines[at].strip()) and lines[at].strip() == lines[start - 1].strip():
+            return at
+        follows_a_break = not lines[at - 1].strip() or lines[at - 1].startswith("#")
+        if follows_a_break and _asks_for_text(lines[at]) and not _MATERIAL_LINE.match(lines[at]):
+            return at
+    return len(lines)
+
+
+def _loose_pieces(lines: list[str], asks: bool) -> Iterator[Piece]:
+    """A sentence is a rule if it reads as one, and a list belongs to the rule or the examples that it follows."""
+    in_list = False
+    for line in lines:
+        if _GIVES_EXAMPLES.match(line) or (in_list and _LIST_ITEM.match(line)):
+            pieces = [Piece(line, True)]
+        else:
+            reads_as_a_rule = (asks and (_asks_for_text(it) or _READS_AS_A_RULE.search(it)) for it in _cut(line))
+            pieces = list(map(Piece, _cut(line), map(bool, reads_as_a_rule)))
+        in_list = pieces[-1].is_rule
         yield from pieces
-        if closing_tag and closing_tag in line:
-            section, closing_tag = None, ""
-
-
-def _closing_tag(line: str) -> str:
-    heading = _HEADING.match(line)
-    return f"</{heading['tag']}>" if heading and heading["tag"] else ""
-
-
-def _loose_pieces(line: str, has_rules: bool) -> Iterator[Piece]:
-    """Judge each sentence of a line that stands under no heading."""
-    for text in _cut(line):
-        yield Piece(text, has_rules and bool(_asks_for_text(text) or _READS_AS_A_RULE.search(text)))
