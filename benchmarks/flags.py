@@ -168,8 +168,8 @@ def gate_real_steps(lines):
 
 
 def time_check_label(task, lines):
-    """Each step is new to the process, as it is in an application, so nothing about it is cached."""
-    table("check_label", "ms of CPU, median", "slowest")
+    """Each prompt is new, as in an application. The second pass has met the same words before, in other prompts."""
+    table("check_label, median ms of CPU", "in a new process", "once its words are known")
     rows = "\n".join(f"row {number}: kettle stock {number * 7}" for number in range(4000))
     sets = {
         "short steps": [(it["good"][0], it) for it in task["steps"] if "calls" in it],
@@ -185,13 +185,14 @@ def time_check_label(task, lines):
     }
     check_label("Warmed up 1 check", calls=[{"tool": "t", "error": "failed"}])
     for name, labelled in sets.items():
-        times = []
-        for label, step in labelled:
-            started = time.process_time()
-            check_label(label, calls=step["calls"], intent=step.get("intent"))
-            times.append(1000 * (time.process_time() - started))
-        if times:
-            row(name, f"{statistics.median(times):.2f}", f"{max(times):.1f}")
+        if labelled:
+            row(name, *(f"{statistics.median(milliseconds(*it, ending) for it in labelled):.2f}" for ending in " ."))
+
+
+def milliseconds(label, step, ending):
+    started = time.process_time()
+    check_label(label, calls=step["calls"], intent=step.get("intent", "") + ending)
+    return 1000 * (time.process_time() - started)
 
 
 def json_lines(path):

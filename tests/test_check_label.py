@@ -25,6 +25,7 @@ def test_a_label_gets_a_reason_for_each_flag_and_a_clean_one_gets_none():
         ("Checking the stale locks", {"intent": "Checking the stale locks"}, {"intent-echo"}),
         ("🔒 Found the stale lock", {}, {"meta"}),
         ("🔒 Found the stale lock", {"instruction": "Start with an emoji."}, set()),
+        ("Found that the nginx is down", {"intent": "Ich prüfe, ob der nginx noch läuft"}, set()),
         ("Stale lock.", {"checks": {"len": {"min": 2}, "punct": False}}, set()),
         ("Used car options", {"kind": "title", "prompt": "Which used car should I buy?"}, set()),
         ("Found the port is 8443", {"calls": [{"tool": "cat", "output": "x " * 900 + "port 8443"}]}, set()),

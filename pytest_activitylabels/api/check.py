@@ -19,6 +19,8 @@ from ..support.documents import Location, adapter_of, explain, field_path, raise
 from ..support.errors import InputError
 from ..support.secrets import redact
 
+# Rules that the caller did not show are taken to be in English, so that an English label is never a fault in itself.
+_UNKNOWN_INSTRUCTION = "Say what was done with the tools."
 _TYPES = {check.name: check for check in BUILT_IN_CHECKS}
 
 
@@ -84,14 +86,15 @@ class _LabelArguments(Strict):
     kind: TextKind
 
     def context(self) -> LabelContext:
-        step, prompt = None, self.prompt
+        step, prompt, instruction = None, self.prompt, self.instruction
         if self.calls or self.intent:
             step = Step(calls=self.calls, intent=self.intent)
-            prompt = prompt or _whole_prompt(step)
+            if prompt is None:
+                prompt, instruction = _whole_prompt(step), instruction or _UNKNOWN_INSTRUCTION
         elif prompt:
             step = Step(verbatim=prompt)
         tools = step.tools if step else ()
-        return LabelContext(self.label.strip(), tuple(self.previous), tools, prompt, step, self.instruction)
+        return LabelContext(self.label.strip(), tuple(self.previous), tools, prompt, step, instruction)
 
 
 def _whole_prompt(step: Step) -> str:
