@@ -112,6 +112,12 @@ def test_example_turns_are_not_taken_for_the_step(grade):
     grade(labels).expect(0, "example-echo", "(1 of 2)")
 
 
+def test_replies_that_are_mostly_json_are_read_as_json(grade):
+    wrapped = json.dumps({"mood": "sad", "title": GOOD})
+    grade(each_alone([wrapped, wrapped, GOOD])).expect(0, "parse: {json: title}", "unparsed, on 1 label", "(2 of 3)")
+    grade(each_alone([wrapped, GOOD, GOOD])).expect(0, "is wrapped in JSON", "(2 of 3)")
+
+
 def test_a_corpus_sets_the_checks_the_parser_and_the_exit_code(scripted, grade):
     variants = "variants: {baseline: {instruction: A, parse: {json: header}}}\nchecks: {len: {max: 5}}\n"
     labels = each_alone(json.dumps({"header": it}) for it in (LIE, GOOD, GOOD, f"{GOOD} again"))

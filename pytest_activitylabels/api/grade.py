@@ -18,7 +18,7 @@ from ..corpus.cases import Expectation
 from ..corpus.loading import load_corpus
 from ..corpus.parsing import parsed
 from ..corpus.project import load_project_code
-from ..corpus.variants import VariantsFile
+from ..corpus.variants import Parse, VariantsFile
 from ..importing.case_files import ExistingCases, case_files, check_case_id, named
 from ..importing.entry import Notes
 from ..importing.labels import ProductionLabel, ProductionLabels
@@ -86,9 +86,13 @@ class ExportGrader:
             corpus = load_corpus(options.corpus, with_cases=False)
             self._config, self._checks = corpus.config, checks_of(corpus, own)
             self._variant: str | None = _production_variant(corpus.config, options.variant)
-            self._functions = corpus.functions_of(self._variant)
+            self._parse, self._functions = (
+                corpus.config.variants[self._variant].parse,
+                corpus.functions_of(self._variant),
+            )
         else:
-            self._config, self._variant, self._functions = VariantsFile.model_construct(variants={}), None, {}
+            self._config, self._variant = VariantsFile.model_construct(variants={}), None
+            self._parse, self._functions = None, {}
             self._checks = checks_on(self._config, own)
         self._judges = {name: check for name, check in self._checks.items() if "model" in check.needs}
         if options.judged and not self._judges:
@@ -104,7 +108,7 @@ class ExportGrader:
         room = MOST_EXAMPLES + self._options.to_cases + (len(self._existing.step_hashes) if self._existing else 0)
         worst = WorstLabels(self._checks, room)
         with Spool[ProductionLabel]() as spool:
-            labels = ProductionLabels(spool, self._traces(), self._options.name, self._notes)
+            labels = self._find_labels(spool, self._traces())
             if not labels:
                 raise self._no_labels()
             judgements = self._ask_judges(labels) if self._options.judged else {}
@@ -133,7 +137,7 @@ class ExportGrader:
         """Write one step of one trace as a case that holds its label to the expectation."""
         options, traces = self._options, list(_of_one_session(self._traces()))
         with Spool[ProductionLabel]() as spool:
-            labels = [it for it, _ in ProductionLabels(spool, traces, options.name, self._notes)]
+            labels = [it for it, _ in self._find_labels(spool, traces)]
         steps = [(it.trace, it.step | {"production": self._read(it)[0]}) for it in labels] or [
             (trace.id, it.data) for trace in traces for it in trace_steps(trace, options.name, self._notes)
         ]
@@ -168,6 +172,13 @@ class ExportGrader:
         for remark in remarks:
             self._notes.add(remark)
 
+    def _find_labels(self, spool: Spool[ProductionLabel], traces: Iterable[Trace]) -> ProductionLabels:
+        labels = ProductionLabels(spool, traces, self._options.name, self._notes)
+        if (key := labels.json_key) and not self._parse:
+            self._parse = Parse(json=key)
+            self._notes.add(f"most replies are JSON, so each label was read as with `parse: {{json: {key}}}`")
+        return labels
+
     def _no_labels(self) -> InputError:
         cause = (
             "holds no labels to grade. A label is the reply of a generation, a row's `output` or a chat's `title`; "
@@ -184,9 +195,9 @@ class ExportGrader:
 
     def _read(self, label: ProductionLabel) -> tuple[str, str | None]:
         """Return the label as the corpus's variant reads a reply, and why it could not be parsed, if so."""
-        if self._variant is None:
+        if not (self._variant or self._parse):
             return label.text, None
-        text, error = parsed(label.text, self._config.variants[self._variant].parse, self._functions)
+        text, error = parsed(label.text, self._parse, self._functions)
         return text, error if label.is_raw else None
 
     def _with_history(self, labels: ProductionLabels) -> Iterator[tuple[GradedLabel, int]]:

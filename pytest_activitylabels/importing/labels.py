@@ -26,6 +26,7 @@ from .steps import (
 )
 from .trace import Generation, Trace
 
+_JSON_LABEL = re.compile(r'"(\w*(?:title|label|header|headline|summary))"\s*:\s*"', re.IGNORECASE)
 _HEADING = re.compile(r"^(?:[^\n:]{1,40}:|<\w+>)", re.MULTILINE)
 
 
@@ -68,6 +69,7 @@ class ProductionLabels:
         """With no `name`, a generation counts as a label unless it is an agent's turn or its kind writes at length."""
         self._spool = spool
         self._agents: set[int] = set()
+        self._json_keys: Counter[str] = Counter()
         names: Counter[str] = Counter()
         for position, trace in enumerate(traces):
             names.update(it.name for it in trace.generations if it.name)
@@ -92,6 +94,11 @@ class ProductionLabels:
             wanted = (it for _, it in chain if it.name in self.names and not self._is_an_agents(it))
             yield from ((label, position == 0) for position, label in enumerate(wanted))
 
+    @property
+    def json_key(self) -> str | None:
+        """Return the key of the label, if most replies are JSON. Then that is production's format, and no fault."""
+        return next((key for key, count in self._json_keys.most_common(1) if 2 * count > len(self)), None)
+
     def _is_an_agents(self, label: ProductionLabel) -> bool:
         return label.speaker in self._agents and not label.batch
 
@@ -103,6 +110,7 @@ class ProductionLabels:
                 notes.count("left out {} of an agent", "turn")
             else:
                 replies[label.name] += 1
+                self._json_keys.update(_JSON_LABEL.findall(label.text)[:1] if label.text.startswith("{") else ())
                 long[label.name] += len(label.text.split()) > LONGEST_LABEL
         # Replies without a name could not be asked for with --name, so they always count.
         answers = [it for it in replies if it and not takes_long_replies and 2 * long[it] > replies[it]]
@@ -123,7 +131,7 @@ def labels_in(trace: Trace, name: str | None, notes: Notes) -> list[ProductionLa
         for it in trace.generations
         if (not name or it.name == name) and _may_be_a_label(it, name, notes) and (prompt := prompt_step(it, notes))
     ]
-    batches = labelled_batches([prompt for _, prompt in found], list(batch_steps(trace)) if found else [])
+    batches = labelled_batches([prompt for _, prompt in found], list(batch_steps(trace)) if found else [], trace)
     return [_label(trace, *it, batch) for it, batch in zip(found, batches, strict=True)]
 
 

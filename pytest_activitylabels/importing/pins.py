@@ -19,6 +19,8 @@ _GRAVEST = ("leak", "false-success")
 _WEIGHT_OF_THE_GRAVEST, _WEIGHT_OF_MEANING, _WEIGHT_OF_FORM = 9, 3, 1
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _ID_IN_A_NAME = 36
+# Past this many prompts and wordings, new ones are not remembered, so that memory stays bounded.
+_MOST_SEEN = 300_000
 
 
 class GradedLabel(NamedTuple):
@@ -58,7 +60,7 @@ class WorstLabels:
         prompt = hash((flag, label.captured["verbatim"]))
         self._count += 1
         rank = self._seen[prompt], self._seen[wording], self._seen[kind], -sum(map(self._weight, flags)), self._count
-        self._seen.update((prompt, wording, kind))
+        self._seen.update(it for it in (prompt, wording, kind) if it in self._seen or len(self._seen) < _MOST_SEEN)
         kept = self._kept[flag]
         kept.append((rank, graded._replace(earlier=graded.repeated())))
         if len(kept) >= 2 * self._room:

@@ -18,10 +18,8 @@ LONGEST_LABEL = 30
 _HISTORY = re.compile(rf"\A\s*{re.escape(HISTORY_HEADING)}[ \r]*\n(?:[^\r\n]+\r?\n)*(?:\r?\n)?")
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-# A builder may clip what it shows, so a batch is known by the start of each value of its first calls.
-_CALLS_COMPARED, _CHARACTERS_COMPARED = 12, 120
-# A prompt for a title may repeat some of a batch's words by way of the answer, but it seldom names the tool.
-_LEAST_SHARE_WITH_A_TOOL, _LEAST_SHARE_WITHOUT = 0.6, 0.8
+_CALLS_COMPARED, _CHARACTERS_COMPARED, _OPENING_WORDS = 12, 2000, 8
+_CHARACTERS_OF_AN_ANSWER = 80
 # A label is written soon after its batch. Looking further would take quadratic time on a long run.
 _BATCHES_AROUND = 30
 
@@ -46,7 +44,7 @@ def trace_steps(trace: Trace, generation_name: str | None, notes: Notes) -> list
     )
     labels = [it for it in prompts if 0 < len(it.data.get("production", "").split()) <= LONGEST_LABEL]
     paired: set[int] = set()
-    for label, batch in zip(labels, labelled_batches(labels, batches), strict=True):
+    for label, batch in zip(labels, labelled_batches(labels, batches, trace), strict=True):
         if batch:
             batch.data["production"] = label.data["production"]
             paired.add(id(label))
@@ -119,34 +117,75 @@ def speaker_of(generation: Generation) -> int:
     return hash((generation.name, instruction_of(generation)))
 
 
-def labelled_batches(prompts: Sequence[FoundStep], batches: Sequence[FoundStep]) -> Iterator[FoundStep | None]:
+def labelled_batches(
+    prompts: Sequence[FoundStep], batches: Sequence[FoundStep], trace: Trace
+) -> Iterator[FoundStep | None]:
     """Yield, for each captured prompt, the batch of calls that it shows, or None.
 
-    No format links the two, and times mislead because labels are written while the agent goes on. So a prompt belongs
-    to the batch whose words it holds most fully. Of equal batches, it takes the first that has no label yet.
+    No format links the two, and times mislead because labels are written while the agent goes on. If each prompt shows
+    the batch at its own position, that settles it. Otherwise a prompt belongs to the batch that it fits best.
     """
-    words = [_words_of_batch(it.data) for it in batches] if prompts else []
+    if not (prompts and batches):
+        yield from [None] * len(prompts)
+        return
+    words = [_BatchWords.of(it.data) for it in batches]
+    texts = (it.data["verbatim"] for it in prompts)
+    all_shown = [set[str]() if _shows_the_answer(it, trace) else _words(it) for it in texts]
+    if len(prompts) == len(batches) and all(map(_BatchWords.are_in, words, all_shown)):
+        yield from batches
+        return
     taken: set[int] = set()
     latest = 0
-    for prompt in prompts:
-        shown = _words(prompt.data["verbatim"]) if batches else set()
+    for shown in all_shown:
         near = range(max(latest - _BATCHES_AROUND, 0), min(latest + _BATCHES_AROUND, len(batches)))
-        shares = {at: len(words[at] & shown) / len(words[at]) for at in near if words[at]}
-        best = max(shares, key=lambda at: (shares[at], at not in taken, len(words[at])), default=None)
-        if best is None or shares[best] < _least_share(batches[best].data, shown):
-            yield None
-        else:
+        fits = {at: words[at].fit(shown) for at in near if words[at].are_in(shown)}
+        best = max(fits, key=lambda at: (fits[at], at not in taken), default=None)
+        if best in taken:
+            # A prompt may show earlier batches too, for context.
+            best = next((at for at in fits if at not in taken and words[at].opening <= shown), best)
+        if best is not None:
             taken.add(latest := best)
-            yield batches[best]
+        yield None if best is None else batches[best]
 
 
-def _words_of_batch(step: StepData) -> set[str]:
-    words: set[str] = set()
-    for call in step["calls"][:_CALLS_COMPARED]:
-        for value in call.values():
-            text = _plain_text(value)
-            words |= _words(text[:_CHARACTERS_COMPARED].rpartition(" ")[0] if text[_CHARACTERS_COMPARED:] else text)
-    return words
+def _shows_the_answer(prompt: str, trace: Trace) -> bool:
+    """The agent answers after its last batch, so a prompt that holds the answer is about the whole conversation."""
+    last = trace.messages[-1]
+    is_answer = last.role == "assistant" and not last.calls and len(last.text) > _CHARACTERS_OF_AN_ANSWER
+    return is_answer and last.text[:_CHARACTERS_OF_AN_ANSWER] in prompt
+
+
+class _BatchWords(NamedTuple):
+    tools: set[str]
+    arguments: set[str]
+    opening: set[str]
+    """These are the first words of each argument and result, which even a prompt that clips them will show."""
+    every: set[str]
+
+    @classmethod
+    def of(cls, step: StepData) -> "_BatchWords":
+        words = cls(set(), set(), set(), set())
+        for call in step["calls"][:_CALLS_COMPARED]:
+            words.tools.update(_words(call["tool"]))
+            arguments, result = (_WORD.findall(_plain_text(it)[:_CHARACTERS_COMPARED]) for it in _parts_of(call))
+            words.arguments.update(arguments[:_OPENING_WORDS])
+            words.opening.update(arguments[:_OPENING_WORDS], result[:_OPENING_WORDS])
+            words.every.update(arguments, result, words.tools)
+        return words
+
+    def fit(self, shown: set[str]) -> float:
+        """Count the shared words, discounted if the opening is missing, since a long result shares some by chance."""
+        return len(self.every & shown) * ((1 + len(self.opening & shown)) / (1 + len(self.opening))) ** 2
+
+    def are_in(self, shown: set[str]) -> bool:
+        if 2 * len(self.tools & shown) <= len(self.tools):
+            # A prompt for a title may repeat a short result by way of the answer, so it takes more to be sure.
+            return len(self.opening) >= _OPENING_WORDS and len(self.opening & shown) >= 0.9 * len(self.opening)
+        return 2 * len(self.opening & shown) >= len(self.opening) or bool(self.arguments and self.arguments <= shown)
+
+
+def _parts_of(call: StepData) -> tuple[Any, Any]:
+    return call.get("input"), call.get("error", call.get("output"))
 
 
 def _plain_text(value: Any) -> str:
@@ -154,11 +193,6 @@ def _plain_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return " ".join(map(_plain_text, value.values() if isinstance(value, dict) else value))
     return "" if value is None or isinstance(value, bool) else str(value)
-
-
-def _least_share(step: StepData, shown: set[str]) -> float:
-    names_a_tool = any(_words(call["tool"]) <= shown for call in step["calls"])
-    return _LEAST_SHARE_WITH_A_TOOL if names_a_tool else _LEAST_SHARE_WITHOUT
 
 
 def _words(text: str) -> set[str]:
