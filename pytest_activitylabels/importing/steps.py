@@ -19,6 +19,7 @@ _HISTORY = re.compile(rf"\A\s*{re.escape(HISTORY_HEADING)}[ \r]*\n(?:[^\r\n]+\r?
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _CALLS_COMPARED, _CHARACTERS_COMPARED, _OPENING_WORDS = 12, 2000, 8
+_FEWEST_WITHOUT_A_TOOL = 5
 _CHARACTERS_OF_AN_ANSWER = 80
 # A label is written soon after its batch. Looking further would take quadratic time on a long run.
 _BATCHES_AROUND = 30
@@ -180,7 +181,7 @@ class _BatchWords(NamedTuple):
     def are_in(self, shown: set[str]) -> bool:
         if 2 * len(self.tools & shown) <= len(self.tools):
             # A prompt for a title may repeat a short result by way of the answer, so it takes more to be sure.
-            return len(self.opening) >= _OPENING_WORDS and len(self.opening & shown) >= 0.9 * len(self.opening)
+            return len(self.opening & shown) >= max(0.9 * len(self.opening), _FEWEST_WITHOUT_A_TOOL)
         return 2 * len(self.opening & shown) >= len(self.opening) or bool(self.arguments and self.arguments <= shown)
 
 
