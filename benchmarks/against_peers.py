@@ -1,6 +1,7 @@
-"""The same requests through each tool: python -m benchmarks.against_peers PEERS [latency] [cpu]
+"""The same requests through each tool: python -m benchmarks.against_peers PEERS [latency] [cpu] [unchained]
 
 PEERS is a folder with the peers in `venv` and `node_modules`; docs/benchmarks.md says how to make it.
+`unchained` takes a minute, and needs only pydantic-evals.
 """
 
 import json
@@ -41,7 +42,7 @@ def write_peer_inputs(folder, samples):
 
 
 def write_unchained_corpus(folder):
-    """The same work as the peers get: each step is a case of its own."""
+    """Make each step a case of its own, which is the work that the peers get."""
     shutil.copytree(folder / "corpus", folder / "unchained", ignore=shutil.ignore_patterns("cases"))
     (folder / "unchained" / "cases").mkdir()
     for number, step in enumerate(step for case in CORPUS.cases.values() for step in case.steps):
@@ -72,7 +73,7 @@ def commands(peers, samples, concurrency=None):
 
 
 def run(command, samples, delay):
-    """What it used, and the most requests that it had in flight."""
+    """Return what a command used, and the most requests that it had in flight."""
     with (
         scratch_project() as folder,
         Server(varied_label, delay=delay, remember=False) as server,
@@ -134,8 +135,19 @@ def cpu(peers):
         )
 
 
+def unchained(peers):
+    """The two take turns, so that a change in the machine's load falls on both."""
+    names = ["the same with no chains, as the peers run", "pydantic-evals"]
+    turns = [[run(commands(peers, 1)[name], 1, delay=1)[0] for name in names] for _ in range(5)]
+    table("252 independent requests at 1 s", "median of five", "range", "CPU")
+    for name, usages in zip(["pytest-activitylabels", names[1]], map(sorted, zip(*turns, strict=True)), strict=True):
+        fastest, median, slowest = usages[::2]
+        spread = f"{fastest.seconds:.1f}–{slowest.seconds:.1f} s"
+        row(name, f"{median.seconds:.2f} s", spread, f"{median.cpu_seconds:.1f} s")
+
+
 if __name__ == "__main__":
     print_machine()
-    for part in (latency, cpu):
+    for part in (latency, cpu, unchained):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(Path(sys.argv[1]).resolve())

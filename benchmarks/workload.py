@@ -1,4 +1,4 @@
-"""The shipped corpus as work to time: nine variants, so 252 requests a sample, in chains of up to nine."""
+"""The work to time is nine variants of the shipped corpus: 252 requests a sample, in chains of up to nine."""
 
 import random
 import shutil
@@ -21,7 +21,7 @@ _VOCABULARY = "cache lock queue index token replica build deploy schema timeout 
 
 
 def varied_label(seen):
-    """Seldom the same twice, so that no cache flatters the checks. A third hold a figure or a path."""
+    """Write a label that is seldom repeated, so that no cache flatters the checks. A third hold a figure or path."""
     draw = random.Random(seen.number)
     words = draw.sample(_VOCABULARY.split(), draw.randint(3, 8))
     if draw.random() < 1 / 3:

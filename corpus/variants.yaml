@@ -49,17 +49,45 @@ models:
       restate: 9
       md: 4
       multiline: 70%
+      refusal: 15%
+      empty: 15%
+      language: 15%
       off-topic: null
       false-success: null
       example-echo: null
       intent-echo: null
       meta: null
-    # Most variants break the length rule on nearly every label, and only two were measured on the flags of meaning.
+    # These two were sampled many times, and `python -m benchmarks.local_limits` derives their limits.
+    # Another processor rounds differently and writes other labels, so the limits are far above the usual rates.
     variants:
       baseline:
-        thresholds: {len: 80%, off-topic: 35%, false-success: 20%, example-echo: 45%, intent-echo: 25%, meta: 55%}
+        thresholds:
+          len: 90%
+          punct: 65%
+          tool-echo: 70%
+          count-echo: 20%
+          restate: 9
+          md: 25%
+          multiline: 65%
+          off-topic: 45%
+          false-success: 40%
+          example-echo: 65%
+          intent-echo: 35%
+          meta: 75%
       shipping:
-        thresholds: {off-topic: 35%, false-success: 20%, example-echo: 45%, intent-echo: 25%, meta: 80%}
+        thresholds:
+          len: 60%
+          punct: 25%
+          tool-echo: 25%
+          count-echo: 15%
+          restate: 7
+          md: 15%
+          multiline: 25%
+          off-topic: 25%
+          false-success: 15%
+          example-echo: 15%
+          intent-echo: 25%
+          meta: 20%
 
 variants:
   baseline:

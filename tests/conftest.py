@@ -1,3 +1,5 @@
+import gc
+import os
 import sys
 
 import pytest
@@ -8,6 +10,12 @@ from .support.browser import chromium, visit  # noqa: E402, F401
 from .support.project import Project, cli_in_process  # noqa: E402
 from .support.scripted import ScriptedProject  # noqa: E402
 from .support.server import Server  # noqa: E402
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _fewer_collections():
+    """At the usual pace, the collector walks the SDKs and every collected test many times over."""
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture
@@ -23,17 +31,18 @@ def project(tmp_path, server):
 
 @pytest.fixture
 def cli(project, monkeypatch):
-    """The console script in this process, which is quicker than `project.cli`."""
+    """Run the console script in this process, which is quicker than `project.cli`."""
     monkeypatch.chdir(project.root)
     return cli_in_process
 
 
 @pytest.fixture
 def scripted(tmp_path, monkeypatch):
-    """A project whose sweeps and commands run in this process, in milliseconds."""
+    """Give a project whose sweeps and commands run in this process, in milliseconds."""
     made = ScriptedProject(tmp_path / "my project")
     monkeypatch.chdir(made.root)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     modules = set(sys.modules)
     yield made
     # A module's spec names its file or folder.

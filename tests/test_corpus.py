@@ -4,8 +4,9 @@ from pytest_activitylabels import InputError
 from pytest_activitylabels.checks.registry import checks_of
 from pytest_activitylabels.corpus.ablation import neighbours
 from pytest_activitylabels.corpus.loading import load_corpus
+from pytest_activitylabels.corpus.prompt import Prompts
 
-from .support.project import needs_program
+from .support.project import ROOT, needs_program
 
 ONE_VARIANT = "variants: {v: {instruction: Hi.}}\n"
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
@@ -182,3 +183,20 @@ def test_faulty_python_data_is_named_by_its_place(tmp_path, variant, case, messa
     with pytest.raises(InputError) as refusal:
         load_corpus(tmp_path, config=config, cases={"c": {"steps": [{"intent": "x"}]} | case})
     assert message in str(refusal.value)
+
+
+def test_the_local_models_limits_fail_a_model_that_copies_an_example(scripted):
+    scripted.copy("corpus", "corpus")
+    copied = "Traced the timeout to a stale DNS entry"
+    scripted.respond = lambda request: f"Title: {request.examples[0][1] if request.examples else copied}"
+    failed = {failure.subject for failure in scripted.sweep(variants="baseline,shipping", model="local").failures}
+    assert {f"{name}-{flag}" for name in ("baseline", "shipping") for flag in ("example-echo", "meta")} <= failed
+
+
+def test_no_example_of_shipping_uses_a_step_of_the_corpus():
+    corpus = load_corpus(ROOT / "corpus")
+    shipping, prompts = corpus.variant("shipping"), Prompts()
+    steps = [step for case in corpus.cases.values() for step in case.steps]
+    shown = {line for step in steps for line in prompts.body(shipping, step).splitlines()}
+    taught = {line for example in shipping.examples for line in example.prompt.splitlines()}
+    assert shown & taught == {"", "Tool calls:", "Label:"}

@@ -45,6 +45,7 @@ def ask(server, tmp_path, monkeypatch):
     """Nothing here can find real credentials, or reach a host other than the server."""
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AWS_", "GOOGLE_", "CLOUD", "OPENAI_"))]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     settings = {
         "ANTHROPIC_BEDROCK_BASE_URL": server.url,
         "AWS_REGION": "eu-west-1",
@@ -55,6 +56,8 @@ def ask(server, tmp_path, monkeypatch):
         "ANTHROPIC_VERTEX_BASE_URL": f"{server.url}/v1",
         "ANTHROPIC_VERTEX_PROJECT_ID": "my-project",
         "CLOUD_ML_REGION": "global",
+        # The server speaks plain HTTP, and loading the usual certificates would take most of each test's time.
+        "SSL_CERT_DIR": str(tmp_path),
     }
     for name, value in (server.environment | MADE_UP | settings).items():
         monkeypatch.setenv(name, value)

@@ -1,4 +1,4 @@
-"""A page of the manual, followed as a reader would."""
+"""A page of the manual is followed as a reader would follow it."""
 
 import re
 import shlex
@@ -16,7 +16,7 @@ def blocks(page):
 
 
 def commands(text):
-    """Those of this package. The local model is only tried dry, and neither the tests nor the benchmarks are run."""
+    """Yield this package's commands. The local model is only tried dry, and no test or benchmark is run."""
     for line in text.splitlines():
         code = re.search(r"# exits (\d)$", line)
         for program, *arguments in filter(None, (shlex.split(part, comments=True) for part in line.split("&&"))):
@@ -26,7 +26,7 @@ def commands(text):
 
 
 def follow(page, project, programs=PROGRAMS):
-    """What each command printed."""
+    """Write a page's files and run its commands, and return what each command printed."""
     printed = []
     for language, text in blocks(page):
         if language in ("yaml", "python", "jinja", "diff"):

@@ -1,4 +1,4 @@
-"""A user's project in a temporary folder, driven through real processes."""
+"""A test's project lives in a temporary folder, and is driven through real processes."""
 
 import contextlib
 import io
@@ -32,7 +32,7 @@ variants:
 
 
 def needs_program(name):
-    """Its path. Only outside CI may a test be skipped for the lack of it."""
+    """Return a program's path. Only outside CI may a test be skipped for the lack of it."""
     if not (path := shutil.which(name)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
     return path
@@ -86,7 +86,7 @@ class Project:
         return (self.root / name).read_text(encoding="utf-8")
 
     def corpus(self, extra="", **cases):
-        """Each case has that many steps. By default: 2 variants, 3 cases and 5 steps, so 10 requests."""
+        """Write a corpus whose cases have these numbers of steps. The default makes 10 requests, in 2 variants."""
         self.write("corpus/variants.yaml", VARIANTS + textwrap.dedent(extra))
         for name, steps in (cases or {"chain": 3, "one": 1, "two": 1}).items():
             self.case(name, steps)
@@ -134,7 +134,7 @@ class Project:
 
     @property
     def records(self):
-        """Those of the newest run, less what differs between any two."""
+        """Return the newest run's records without their latencies, which differ between any two runs."""
         return [{name: it for name, it in record.items() if name != "latencyMs"} for record in self.stored["records"]]
 
     def junit_failures(self, name="junit.xml"):

@@ -1,4 +1,4 @@
-"""Hypothesis, seeded. Not in conftest.py, which a sweep in this clone loads without the test extra."""
+"""Hypothesis is seeded here and not in conftest.py, which a sweep in this clone loads without the test extra."""
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st

@@ -1,4 +1,4 @@
-"""A user's project, driven in this process. Its labels are scripted, not a model's."""
+"""A scripted project is driven in this process. Its labels are scripted, not a model's."""
 
 import textwrap
 
@@ -8,7 +8,7 @@ from .project import Project, cli_in_process
 from .server import clean_label
 
 MODELS = {}
-"""By the project's folder, for its conftest to find."""
+"""Each project is kept here by its folder, for its conftest to find."""
 
 _CONFTEST = """
 from pathlib import Path
@@ -29,7 +29,7 @@ class ScriptedProject(Project):
         super().__init__(root)
         self.respond = lambda request: None
         self.responders = {}
-        """By model id, in place of `respond`."""
+        """A function here answers for its model id, in place of `respond`."""
         self.version = "1"
         self.asked = []
         MODELS[root] = self
@@ -50,6 +50,6 @@ class ScriptedProject(Project):
         return answer
 
     def sweep(self, **options):
-        """Takes the arguments of `run_sweep`. `asked` then holds this sweep's requests."""
+        """Call `run_sweep` with these options. `asked` then holds this sweep's requests."""
         self.asked.clear()
         return run_sweep("corpus", **options)

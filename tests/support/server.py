@@ -1,4 +1,4 @@
-"""A loopback stand-in for the Messages and Chat Completions APIs. Its labels are scripted, not a model's."""
+"""A loopback server stands in for the Messages and Chat Completions APIs. Its labels are scripted, not a model's."""
 
 import asyncio
 import hashlib
@@ -35,7 +35,7 @@ class Answer:
     delay: float = 0
     headers: dict = field(default_factory=dict)
     fields: dict = field(default_factory=dict)
-    """Replace those of the JSON body."""
+    """These replace the fields of the JSON body."""
     raw: bytes | None = None
     reset: bool = False
 
@@ -48,7 +48,7 @@ def _text(content):
 
 
 def clean_label(seen):
-    """Raises no flag: it takes the longest words of its step, so as to be on topic, and differs by prompt."""
+    """Write a label that raises no flag. It holds its step's longest words, and differs from prompt to prompt."""
     digest = hashlib.sha256(seen.prompt.encode()).digest()
     nonsense = ("".join(chr(97 + byte % 26) for byte in digest[at : at + 6]) for at in (0, 6, 12, 18))
     step = seen.prompt.partition("\n\n")[2] if seen.prompt.startswith("Previous headers") else seen.prompt
@@ -150,7 +150,7 @@ def _response(seen, answer):
 
 
 class Bucket:
-    """A limit as hosted APIs keep it: `size` at once, refilled over `seconds`."""
+    """A bucket keeps a limit as hosted APIs do: it holds `size`, and refills over `seconds`."""
 
     def __init__(self, size, seconds):
         self.size, self.rate = size, size / seconds
@@ -168,7 +168,7 @@ class Bucket:
 
 
 class RateLimit:
-    """Allows `requests` in `seconds`. Unless `silent`, each response says how many are left."""
+    """This allows `requests` in `seconds`. Unless `silent`, each response says how many are left."""
 
     def __init__(self, requests, seconds, delay=0, silent=False):
         self._bucket, self._delay, self._silent = Bucket(requests, seconds), delay, silent

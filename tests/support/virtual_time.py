@@ -1,4 +1,4 @@
-"""An event loop whose clock jumps to the next timer, so that minutes of waiting take milliseconds."""
+"""This event loop's clock jumps to the next timer, so that minutes of waiting take milliseconds."""
 
 import asyncio
 import selectors
