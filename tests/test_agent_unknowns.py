@@ -98,6 +98,7 @@ def bash(arguments, id="c"):
         (says(role="tool", tool_call_id="c"), "that the transcript does not hold"),
         (says(content="```mswea_bash_command\nls\n```\n```mswea_bash_command\nrm -rf /\n```"), "forbidden_call"),
         ({"messages": says(), "tool_calls": [bash("rm -rf")]}, "lists beside its messages"),
+        ([ASK, DONE | {"finish_reason": "length"}], "nothing shows that it ran to its end"),
         (CHAT[:3], "nothing shows that it ran to its end"),
         ({"messages": CHAT[:3], "status": "completed"}, "passed"),
     ],

@@ -11,7 +11,18 @@ from typing import Any, Literal, NamedTuple
 from .entry import Notes, UnknownShapeError, decoded
 from .messages.dialects import could_hold_calls, read_envelope, reply_messages
 from .messages.parts import Conversation, unwrapped
-from .trace import ERROR, REWARD, STATUS, Fact, Generation, Message, Role, ToolCall, Trace, describe_run, plain_name
+from .trace import (
+    ABOUT_THEIR_HOLDER,
+    REWARD,
+    Fact,
+    Generation,
+    Message,
+    Role,
+    ToolCall,
+    Trace,
+    describe_run,
+    plain_name,
+)
 
 Kind = Literal["model", "tool", "agent", ""]
 
@@ -104,7 +115,7 @@ def assemble(recorded: list[Span], notes: Notes) -> Trace:
 def _is_about_the_run(fact: Fact, span: Span, *, is_root: bool) -> bool:
     """A status on an inner span, or `success` on a tool's, speaks of that span alone."""
     name = plain_name(fact[0])
-    if name in STATUS or name in ERROR:
+    if name in ABOUT_THEIR_HOLDER:
         return is_root and span.kind not in ("model", "tool")
     return name == "reward" or name not in REWARD or span.kind != "tool"
 

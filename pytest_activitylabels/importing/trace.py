@@ -129,10 +129,17 @@ Fact = tuple[str, Any]
 _TASK = ("taskid", "instanceid", "datasetitemid", "experimentitemid", "referenceexampleid", "task")
 _TRIAL = ("trial", "trialid", "repeat", "epoch")
 REWARD = {"reward", "success", "issuccess", "succeeded", "pass", "passed", "resolved", "isresolved", "solved"}
-STATUS = {"status", "exitstatus", "terminationreason", "stopreason", "outcome", "verdict"}
-ERROR = {"error", "errors", "errormessage", "exception", "iserror", "failed", "crashed", "timedout"}
-_FACTS = {*_TASK, *_TRIAL, *REWARD, *STATUS, *ERROR}
-_HOLDERS = ("metadata", "info", "extra", "reward_info", "result", "evaluation")
+REWARD |= {"correct", "iscorrect"}
+_STATUS = {"status", "exitstatus", "terminationreason", "stopreason", "finishreason", "outcome", "verdict"}
+_ERROR = {"error", "errors", "errormessage", "exception", "iserror", "failed", "crashed", "timedout", "exitcode"}
+_FINISHED = {"completed", "finished"}
+# These may hold anything, such as the answer itself, so they count only as a word of failure.
+_VAGUE = {"state", "result"}
+ABOUT_THEIR_HOLDER = {*_STATUS, *_ERROR, *_FINISHED, *_VAGUE, "score"}
+"""On a span inside a run, these facts speak of that span alone."""
+_FACTS = {*_TASK, *_TRIAL, *REWARD, *ABOUT_THEIR_HOLDER}
+_HOLDERS = ("metadata", "info", "extra", "reward_info", "rewards", "result", "evaluation")
+_FAILED = ("fail", "failed", "failure", "error", "crashed", "timeout", "aborted", "cancelled", "canceled")
 _NO_ERROR = ("", "0", "false", "none", "null", "[]", "{}")
 
 
@@ -156,12 +163,15 @@ def describe_run(trace: Trace, facts: list[Fact]) -> Trace:
     trace.task = text(first(names, *_TASK)) or trace.task
     trace.trial = whole_number(first(names, *_TRIAL))
     for name, value in facts:
-        if (key := plain_name(name)) in REWARD and (name, value) not in trace.rewards:
+        key, said = plain_name(name), text(value)
+        if key in REWARD and (name, value) not in trace.rewards:
             trace.rewards.append((name, value))
-        elif key in STATUS and text(value):
-            trace.statuses.append(text(value))
-        elif key in ERROR and text(value).lower() not in _NO_ERROR:
-            trace.error = trace.error or (f"`{name}` is true" if value is True else text(value))
+        elif (key in _STATUS and said) or (key in _VAGUE and said.lower() in _FAILED):
+            trace.statuses.append(said)
+        elif (key in _ERROR and said.lower() not in _NO_ERROR) or (key in _FINISHED and said.lower() == "false"):
+            trace.error = trace.error or (f"its `{name}` is {said.lower()}" if isinstance(value, int) else said)
+    if not trace.rewards:
+        trace.rewards = [it for it in facts if plain_name(it[0]) == "score"]
     return trace
 
 

@@ -35,7 +35,7 @@ _EXIT_CODE_TAG = re.compile(r"<(?:return_?code|exit_?code)>(-?\d{1,10})<")
 # A line may open with a tag, a word such as "Result:", a sign, or the file and line that a compiler names.
 _LEAD = (
     r"^(?:<\w+>|(?:tool )?(?:result|output|observation|response|stderr)\w?: ?|[\w./-]{1,200}\.\w+:\d+(?::\d+)?: "
-    r"|[^\w\s'\"#/+>|]{1,3} ?){0,2}\"?"
+    r"|[^\w\s'\"#/+>|]{1,3} ?|\d{4}-\d\d-\d\d[T ][\d:.,]{8,16}Z?\]? (?:- )?){0,3}\"?"
 )
 _ERROR_LINE = re.compile(
     rf"{_LEAD}(?:(?:error|fatal(?: error)?|panic)(?:\[\w+\])?:|(?-i:ERROR|FATAL|FAILED|FAIL)\b|npm err"
@@ -58,6 +58,8 @@ _ERROR_OPENING = re.compile(
     r"|forbidden\b|(?:permission|access) ?denied|rate limit (?:exceeded|reached)|timed out|timeout\b(?! ?[:=]| is| set)"
     r"|(?!no |0 |the last )(?:[\w-]{1,30} ){1,3}(?:failed|timed out|declined|denied|refused|rejected)"
     r"(?=$|[.:,;!]| \(| (?:with|after|to|by|because|due)\b)"
+    r"|insufficient\b|(?:[\w#'-]{1,30} ){0,3}(?:not found|does not exist)(?:$|[.:])|the user (?:doesn't|does not) want"
+    r"|<error>|(?:<[^>]{1,60}>){0,4}<title>[45]\d\d|\"err(?:or\"?:? ?)?$"
     r"|your proposed edit has introduced)|\b(?:returned|got|received|with) (?:http|status)(?: code)? [45]\d\d\b",
     re.I,
 )
@@ -114,11 +116,14 @@ class _Reading:
             return None
         for key, name, value in fields:
             said = str(value).strip()[:_LONGEST_LINE]
-            if _states_an_error(key, value, said):
+            # Without a message beside it, a `code` may be an area's or a product's.
+            if _states_an_error(key, value, said) and (key != "code" or len(fields) == 1 or _has_a_message(result)):
                 return f"{name}: {said}"
         if any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
             return None
-        inner = (self.failure(value, depth + 1) for key, _, value in fields if key in _WRAPPING_FIELDS and value)
+        # A tool that acts may wrap its outcome under a name of its own, as in {"refund": {"status": "failed"}}.
+        wraps = len(fields) == 1 and isinstance(fields[0][2], dict) and not self._quotes
+        inner = (self.failure(it, depth + 1) for key, _, it in fields if it and (wraps or key in _WRAPPING_FIELDS))
         return next(filter(None, inner), None)
 
     def _in_text(self, text: str) -> str | None:
@@ -153,12 +158,19 @@ def _is_record(found: dict[str, Any]) -> bool:
     return has_an_id and isinstance(status, str) and not re.match(r"(?i)error|not.?found|\d", status)
 
 
+def _has_a_message(result: dict[str, Any]) -> bool:
+    return not result.keys().isdisjoint(("message", "msg", "detail", "reason", "description"))
+
+
 def _states_an_error(key: str, value: Any, said: str) -> bool:
     if key in _SUCCESS_FIELDS:
         return said.lower() == "false"
     if key in _ERROR_FIELDS:
-        return bool(value) and said.lower() not in _NO_ERROR
+        # JavaScript writes an Error as an empty object.
+        return (bool(value) or (key, value) == ("error", {})) and said.lower() not in _NO_ERROR
+    if key == "type":
+        return said == "error"
     # A calculator's result may be 404, and a sentence under these keys is read as text.
-    if (key == "result" and said[:1].isdigit()) or (key in ("result", "code", "type") and " " in said):
+    if (key == "result" and said[:1].isdigit()) or (key in ("result", "code") and " " in said):
         return False
     return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said))

@@ -24,7 +24,8 @@ from ..support.json_files import json_value, read_json
 from ..support.yaml_files import parse_yaml
 from .runs import Cause
 
-_NAMESPACE = re.compile(r"__|[./:]+")
+# A dash ends a namespace only where the words of the name after it are joined in some other way.
+_NAMESPACE = re.compile(r"__+|[./:]+|-(?=[^-]*(?:_|[a-z][A-Z])[^-]*$)")
 # Tracing tools put such marks in place of what they hide or cut.
 _WITHHELD = re.compile(r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|\ufffd", re.I)
 
@@ -132,14 +133,17 @@ def names_tool(pattern: str, name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _names_tool(pattern: str, name: str) -> bool:
     for wanted, found in zip(_spellings(pattern), _spellings(name), strict=True):
-        if fnmatchcase(f"/{found}", f"*/{wanted.replace('[', '[[]')}") or wanted.endswith(f"/{found}"):
+        # Some clients join an MCP server to its tool by one underscore, so the tool's name may start at any of them.
+        starts = "[/_]" if re.match(r"mcp_", found) else "/"
+        if fnmatchcase(f"/{found}", f"*{starts}{wanted.replace('[', '[[]')}") or wanted.endswith(f"/{found}"):
             return True
     return False
 
 
 def _spellings(name: str) -> tuple[str, str]:
     """Return the name as it is written and with its camel case split, both with `/` after each namespace."""
-    name = _NAMESPACE.sub("/", re.sub(r"[-\s]", "_", name.strip()))
+    name = re.sub(r"(.+[^_])_mcp_([^_].*)", r"\2/\1", name.strip())  # LibreChat puts the server last.
+    name = re.sub(r"[-\s]", "_", _NAMESPACE.sub("/", name))
     return name.casefold(), re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).casefold()
 
 

@@ -58,6 +58,8 @@ def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply
     stray = len(conversation.stray_results)
     notes.gap("left out the results of {} that the transcript does not hold", "tool call", stray)
     trace.messages = conversation.messages
+    if conversation.stop_reason.lower() in ("length", "max_tokens"):
+        trace.ended = False
     trace.statuses += filter(None, [conversation.exit_status])
     if not conversation.call_count and any(map(_is_from_mini_swe_agent, trace.messages)):
         read_command_blocks(trace)
