@@ -2,7 +2,7 @@
 
 python -m benchmarks.commands           # under 2 minutes
 python -m benchmarks.commands --large   # 100,000 of each input
-python -m benchmarks.commands --huge    # `grade` on a million labels, with a few GB of disk
+python -m benchmarks.commands --huge    # `grade` on a million labels: about 15 minutes, and 3 GB of disk
 """
 
 import argparse

@@ -118,6 +118,16 @@ def test_replies_that_are_mostly_json_are_read_as_json(grade):
     grade(each_alone([wrapped, GOOD, GOOD])).expect(0, "is wrapped in JSON", "(2 of 3)")
 
 
+def test_titles_are_graded_as_titles(grade):
+    titles = [
+        generation(
+            "Flat bread", name="chat-title", input="User: Why does my bread come out so flat every time that I bake?"
+        )
+    ]
+    grade(titles).expect(0, "seem to be titles", "(1 of 1)")
+    grade(titles, "--kind", "header").expect(0, "len, on 1 label")
+
+
 def test_a_corpus_sets_the_checks_the_parser_and_the_exit_code(scripted, grade):
     variants = "variants: {baseline: {instruction: A, parse: {json: header}}}\nchecks: {len: {max: 5}}\n"
     labels = each_alone(json.dumps({"header": it}) for it in (LIE, GOOD, GOOD, f"{GOOD} again"))

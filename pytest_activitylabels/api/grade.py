@@ -1,12 +1,14 @@
 """The labels that production wrote are read from an export, graded as a sweep's are, and pinned as cases."""
 
 import asyncio
+import gc
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 from ..analysis.production import LabelOrigin, ProductionTally
 from ..analysis.thresholds import Limits
@@ -15,10 +17,10 @@ from ..checks.grading import Grader
 from ..checks.meaning import unmet
 from ..checks.registry import checks_of, checks_on, own_checks
 from ..corpus.cases import Expectation
-from ..corpus.loading import load_corpus
+from ..corpus.loading import Corpus, load_corpus
 from ..corpus.parsing import parsed
 from ..corpus.project import load_project_code
-from ..corpus.variants import Parse, VariantsFile
+from ..corpus.variants import Parse, TextKind, VariantsFile, with_defaults_of
 from ..importing.case_files import ExistingCases, case_files, check_case_id, named
 from ..importing.entry import Notes
 from ..importing.labels import ProductionLabel, ProductionLabels
@@ -64,6 +66,7 @@ class GradeOptions:
     select: str | None = None
     trace: str | None = None
     variant: str | None = None
+    kind: TextKind | None = None
     judged: int = 0
     """This is the size of the sample that judges are asked about."""
     seed: int = 0
@@ -81,19 +84,14 @@ class ExportGrader:
             check_case_id(options.case_id)
         self._options, self._progress, self._notes = options, progress, Notes()
         self._project = load_project_code(options.corpus)
-        own = own_checks(self._project.checks())
+        self._own = own_checks(self._project.checks())
+        self._variant: str | None = None
+        self._parse: Parse | None = None
+        self._functions: Mapping[str, Callable[..., Any]] = {}
         if options.needs_corpus or options.variant or (options.corpus / "variants.yaml").exists():
-            corpus = load_corpus(options.corpus, with_cases=False)
-            self._config, self._checks = corpus.config, checks_of(corpus, own)
-            self._variant: str | None = _production_variant(corpus.config, options.variant)
-            self._parse, self._functions = (
-                corpus.config.variants[self._variant].parse,
-                corpus.functions_of(self._variant),
-            )
+            self._use_corpus(load_corpus(options.corpus, with_cases=False))
         else:
-            self._config, self._variant = VariantsFile.model_construct(variants={}), None
-            self._parse, self._functions = None, {}
-            self._checks = checks_on(self._config, own)
+            self._use_defaults_of(options.kind or "header")
         self._judges = {name: check for name, check in self._checks.items() if "model" in check.needs}
         if options.judged and not self._judges:
             raise InputError(
@@ -101,16 +99,27 @@ class ExportGrader:
             )
         self._existing = ExistingCases(options.corpus) if options.to_cases else None
 
+    def _use_corpus(self, corpus: Corpus) -> None:
+        config, kind = corpus.config, self._options.kind
+        if kind not in (None, config.kind):
+            raise InputError(f"--kind {kind}: the corpus {corpus.folder} is of kind {config.kind}, and sets the checks")
+        self._config, self._checks = config, checks_of(corpus, self._own)
+        self._variant = _production_variant(config, self._options.variant)
+        self._parse, self._functions = config.variants[self._variant].parse, corpus.functions_of(self._variant)
+
+    def _use_defaults_of(self, kind: TextKind) -> None:
+        self._config = VariantsFile.model_construct(variants={}, checks=with_defaults_of(kind, {}))
+        self._checks = checks_on(self._config, self._own)
+
     def grade(self) -> ProductionReport:
         """Raise InputError if the export holds no label, since no labels must never read as clean labels."""
-        tally = ProductionTally(self._checks, self._judges, self._limits)
         # Any of the labels kept for pinning may turn out to be in the corpus already.
         room = MOST_EXAMPLES + self._options.to_cases + (len(self._existing.step_hashes) if self._existing else 0)
-        worst = WorstLabels(self._checks, room)
         with Spool[ProductionLabel]() as spool:
             labels = self._find_labels(spool, self._traces())
             if not labels:
                 raise self._no_labels()
+            tally, worst = ProductionTally(self._checks, self._judges, self._limits), WorstLabels(self._checks, room)
             judgements = self._ask_judges(labels) if self._options.judged else {}
             asyncio.run(self._grade_all(labels, judgements, tally, worst))
         if 0 < tally.total.labels() == tally.total.flagged("empty"):
@@ -177,6 +186,9 @@ class ExportGrader:
         if (key := labels.json_key) and not self._parse:
             self._parse = Parse(json=key)
             self._notes.add(f"most replies are JSON, so each label was read as with `parse: {{json: {key}}}`")
+        if labels.are_titles and not (self._variant or self._options.kind):
+            self._use_defaults_of("title")
+            self._notes.add("these labels seem to be titles, and were graded as such; --kind names another kind")
         return labels
 
     def _no_labels(self) -> InputError:
@@ -232,6 +244,8 @@ class ExportGrader:
                 origin = LabelOrigin(session, label.started, label.name, label.model, label.instruction)
                 tally.add(record, origin, was_judged=bool(judged))
                 worst.add(graded)
+            # The console script turns the collector off, and a project's own checks may leave cycles behind.
+            gc.collect(0)
             self._progress(f"graded {position + 1:,} of {total:,} labels")
 
     def _ask_judges(self, labels: ProductionLabels) -> dict[int, Record]:

@@ -6,9 +6,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import get_args
 
 from ..api.grade import DEFAULT_JUDGED, ExportGrader, GradeOptions, Progress
 from ..corpus.cases import Expectation
+from ..corpus.variants import TextKind
 from ..records.storage import make_results_folder
 from ..reports.lines import Line, print_lines
 from ..support.errors import InputError
@@ -27,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--trace", type=from_system, metavar="ID", help="take only this trace or session")
     add("--variant", type=from_system, metavar="NAME", help="whose thresholds and `parse` apply (default: baseline)")
+    add("--kind", choices=get_args(TextKind), help="the kind of text, if there is no corpus (default: header or title)")
     add("--to-cases", type=int, metavar="N", help="pin the N worst and most varied labels as cases")
     add("--ask", action="store_true", help="ask the corpus's judges about a sample of the labels")
     add("--sample", type=int, metavar="N", help=f"how many labels the judges see (default: {DEFAULT_JUDGED})")
@@ -51,6 +54,7 @@ def run(arguments: Namespace) -> int:
         select=arguments.select,
         trace=arguments.trace,
         variant=arguments.variant,
+        kind=arguments.kind,
         judged=(arguments.sample or DEFAULT_JUDGED) if arguments.ask else 0,
         seed=arguments.seed,
         max_cost=arguments.max_cost,

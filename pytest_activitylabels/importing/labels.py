@@ -58,6 +58,11 @@ class ProductionLabel(NamedTuple):
         # Example turns belong to production's variant, so a case leaves them out, as it does the instruction.
         return {key: value for key, value in self.captured.items() if key != "turns" or not self.examples}
 
+    @property
+    def seems_a_title(self) -> bool:
+        asking = f"{self.name} {self.instruction} {self.captured['verbatim'][-20:]}".lower()
+        return "title" in asking and "tool" not in asking and not self.batch
+
     def validated_step(self) -> Step:
         return Step.model_validate(self.step | {"id": "label"})
 
@@ -70,6 +75,7 @@ class ProductionLabels:
         self._spool = spool
         self._agents: set[int] = set()
         self._json_keys: Counter[str] = Counter()
+        self._titles: Counter[str] = Counter()
         names: Counter[str] = Counter()
         for position, trace in enumerate(traces):
             names.update(it.name for it in trace.generations if it.name)
@@ -99,6 +105,10 @@ class ProductionLabels:
         """Return the key of the label, if most replies are JSON. Then that is production's format, and no fault."""
         return next((key for key, count in self._json_keys.most_common(1) if 2 * count > len(self)), None)
 
+    @property
+    def are_titles(self) -> bool:
+        return 2 * sum(self._titles[name] for name in self.names) > len(self)
+
     def _is_an_agents(self, label: ProductionLabel) -> bool:
         return label.speaker in self._agents and not label.batch
 
@@ -111,6 +121,7 @@ class ProductionLabels:
             else:
                 replies[label.name] += 1
                 self._json_keys.update(_JSON_LABEL.findall(label.text)[:1] if label.text.startswith("{") else ())
+                self._titles[label.name] += label.seems_a_title
                 long[label.name] += len(label.text.split()) > LONGEST_LABEL
         # Replies without a name could not be asked for with --name, so they always count.
         answers = [it for it in replies if it and not takes_long_replies and 2 * long[it] > replies[it]]
