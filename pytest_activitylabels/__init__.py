@@ -9,7 +9,8 @@ from .support.errors import InputError
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api.sweep import run_sweep
+    from .api.check import check_label
+    from .api.run_sweep import run_sweep
 
 __all__ = [
     "Check",
@@ -24,11 +25,12 @@ __all__ = [
     "Throttled",
     "TransientFailure",
     "__version__",
+    "check_label",
     "run_sweep",
 ]
 
 
-_HEAVY = {"check_label": ".api.check", "grade_trace": ".api.trace", "run_sweep": ".api.sweep"}
+_HEAVY = {"check_label": ".api.check", "grade_trace": ".api.trace", "run_sweep": ".api.run_sweep"}
 
 
 def __getattr__(name: str) -> Any:

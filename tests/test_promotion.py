@@ -3,12 +3,8 @@
 import json
 import shutil
 
-import pytest
-
 from .support.gating import BASELINE, WORDY, gate, promote
 from .support.project import ROOT, VARIANTS
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_partial_run_needs_force(scripted):
@@ -54,9 +50,6 @@ def test_small_steps_that_each_pass_the_gate_are_refused_in_the_end(scripted):
     step(2).expect(0)
     step(3).expect(2, "is worse than at promotion 1", "len rose from 0% to 50%")
 
-    heading, *rows = gate(scripted, variants="shipping", samples=2).assessment.history["shipping"]
-    assert [row[heading.index("len")] for row in rows] == ["0%", "16.7%", "33.3%", "50%"]
-    assert rows[-1][0] == "this run"
     scripted.cli("history").expect(0, "shipping", "16.7%", "$0.1500", " ms")
 
 
@@ -70,7 +63,7 @@ def test_stricter_checks_and_other_cases_are_no_decline(scripted):
 def test_a_baseline_pins_the_parser_that_made_its_labels(scripted):
     scripted.corpus().sweep(samples=3)
     scripted.write("corpus/variants.yaml", VARIANTS.replace("history: 3", "history: 3, parse: {strip: think}"))
-    scripted.cli("promote").expect(0, f"--reuse {BASELINE}")
+    scripted.cli("promote").expect(0, f"--against {BASELINE}")
     assert not gate(scripted).assessment.gate.notes
 
 

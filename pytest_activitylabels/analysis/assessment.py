@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..checks.base import Check
+from ..corpus.cases import Case
 from ..corpus.thresholds import OPENER_COLLAPSE
 from ..corpus.variants import VariantsFile
 from ..records.run import PRODUCTION, Run
 from ..support.text import listed
 from .ablation import Ablation, rank_sentences
-from .baseline import earlier_entries, history_entry, history_table
-from .compare import Comparison, Contrast, Ranked, best_choice, cheapest_choice, compare, rank
+from .budgets import budget_verdicts, changes_of, figures_of
+from .compare import Comparison, Contrast, Ranked, compare, rank
 from .factors import factors
 from .gate import Gate
-from .matching import declared_name
 from .measures import Measuring, Tally, tally_of
 from .pairs import Row, pair
 from .thresholds import threshold_verdicts
@@ -61,7 +61,7 @@ class Assessment:
     def __post_init__(self) -> None:
         names = self.run.written_variants
         if not (self.control == PRODUCTION and self.run.production):
-            standard = (name for name in names if declared_name(self.run, name) == "baseline")
+            standard = (name for name in names if self.run.declared_name(name) == "baseline")
             self.control = next((name for name in (self.control, *standard, *names) if name in names), None)
 
     @property
@@ -84,7 +84,9 @@ class Assessment:
     @cached_property
     def thresholds(self) -> dict[str, list[Verdict]]:
         return {
-            name: list(threshold_verdicts(name, rows, self._limits(name), self.run.cases, self.checks))
+            name: list(
+                threshold_verdicts(name, rows, self._limits(name), self.run.cases, self.checks, self._unsent(name))
+            )
             for name, rows in self._judged_rows.items()
         }
 
@@ -96,9 +98,17 @@ class Assessment:
         gated = [flag for flag in self.gated if pinned or flag not in self._need_a_manifest]
         if OPENER_COLLAPSE not in self.config.ungated and self.config.checks.get(OPENER_COLLAPSE) is not False:
             gated.append(OPENER_COLLAPSE)
-        measuring = self._measuring.only(gated)
-        rows = self._judged_rows if pinned else {it: measuring.rows(self.run, it) for it in self._judged_rows}
-        return Gate(self.against, self.run, measuring, rows, self.tallies, self.config.variants, self.offline)
+        return Gate(self.against, self.run, self._measuring.only(gated), self.config.variants, self.offline)
+
+    @cached_property
+    def budgets(self) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        for name, tally in self.candidates.items():
+            figures, accepted = figures_of(tally), []
+            if self.gate and (gate := self.gate.variants.get(name)) and gate.compared.blocks and not gate.is_unchanged:
+                figures, accepted = changes_of(gate), [str(it.regression) for it in self.gate.accepted_for(name)]
+            verdicts += budget_verdicts(name, figures, self.config.budgets, accepted) if tally.labels else ()
+        return verdicts
 
     @cached_property
     def errors(self) -> list[Verdict]:
@@ -107,7 +117,7 @@ class Assessment:
     @property
     def verdicts(self) -> list[Verdict]:
         limits = [verdict for verdicts in self.thresholds.values() for verdict in verdicts]
-        return [*self.errors, *self.faults, *(self.gate.verdicts if self.gate else ()), *limits]
+        return [*self.errors, *self.faults, *(self.gate.verdicts if self.gate else ()), *self.budgets, *limits]
 
     @property
     def failures(self) -> list[Verdict]:
@@ -126,14 +136,6 @@ class Assessment:
         production = [self._tally(PRODUCTION)] if self._control_is_captured else []
         return rank(str(self.control), [*production, *self.candidates.values()], self.comparisons)
 
-    @property
-    def choice(self) -> str:
-        return best_choice(str(self.control), self.ranking, self._failed)
-
-    @property
-    def cheapest(self) -> str:
-        return cheapest_choice(str(self.control), self.ranking, self._failed, self.config.margin)
-
     @cached_property
     def ablations(self) -> list[Ablation]:
         neighbours: dict[str, list[Contrast]] = {}
@@ -143,15 +145,6 @@ class Assessment:
         return [
             rank_sentences(self.run.variants[base], compare(it, self._measuring)) for base, it in neighbours.items()
         ]
-
-    @cached_property
-    def history(self) -> dict[str, list[list[str]]]:
-        """For each variant with promoted baselines, a table of them that ends with this run."""
-        return {
-            name: history_table(entries, history_entry(self.run, self.tallies[name], self.checks))
-            for name, entries in (earlier_entries(self.against, self.run) if self.against else {}).items()
-            if entries
-        }
 
     @cached_property
     def unstable(self) -> list[UnstableCase]:
@@ -169,6 +162,8 @@ class Assessment:
                 f"The rates cover only the cases that ran. "
                 f"Left out, in whole or part: {listed(manifest.cases_left_out)}."
             )
+        if unsent := [name for name in self.run.unsent if name in self.run.chains]:
+            notes.append(f"Only the touched cases were run, so these rates cover no more than those: {listed(unsent)}.")
         if exempt := {f"{record.case_id} ({record.exempt})": None for record in self.run.records if record.exempt}:
             notes.append(f"Reported, but counted toward no threshold or regression: {listed(exempt)}.")
         if unjudged := [name for name, verdicts in self.thresholds.items() if not verdicts]:
@@ -179,11 +174,6 @@ class Assessment:
             if not it.pairs.blocks
         ]
         return notes
-
-    @cached_property
-    def _failed(self) -> set[str]:
-        with_errors = {record.variant for record in self.run.records if record.fault}
-        return with_errors | {verdict.variant for verdict in self.failures if verdict.variant}
 
     @cached_property
     def _measuring(self) -> Measuring:
@@ -223,6 +213,9 @@ class Assessment:
         changed = factors(before, after) if before and after else None
         return Contrast(old, self._tally(old), self._tally(new), pairs, changed)
 
+    def _unsent(self, variant: str) -> list[Case]:
+        return [self.run.cases[case] for case in self.run.unsent.get(variant, ())]
+
     def _limits(self, variant: str) -> dict[str, str | int]:
-        limits = self.config.thresholds_for(declared_name(self.run, variant), self.run.model_of(variant))
+        limits = self.config.thresholds_for(self.run.declared_name(variant), self.run.model_of(variant))
         return {flag: limit for flag, limit in limits.items() if self.run.manifest or flag not in self._need_a_manifest}

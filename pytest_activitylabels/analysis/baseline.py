@@ -9,9 +9,10 @@ from ..checks.base import Check
 from ..corpus.fields import content_hash
 from ..corpus.variants import VariantsFile
 from ..records.manifest import CaseCounts, HistoryEntry
+from ..records.matching import counterparts
 from ..records.run import Run
 from ..support.text import dollars, listed, p_value, percent
-from .matching import declared_name, stored_counterparts
+from .gate import Gate
 from .measures import Measuring, Tally, tally_of
 from .pairs import Row, pair
 from .regression import find_regressions
@@ -44,7 +45,7 @@ def history_entry(run: Run, tally: Tally, checks: Mapping[str, Check], rows: Seq
 
 def earlier_entries(baseline: Run, run: Run) -> dict[str, list[HistoryEntry]]:
     """For each of the run's variants, oldest first. A history follows a variant to its new name."""
-    stored = stored_counterparts(baseline, {name: run.variants.get(name) for name in run.written_variants})
+    stored = counterparts(baseline.selected_variants, run.selected_variants)
     return {
         name: [
             it.model_copy(update={"variant": name}) for it in baseline.history if it.variant == stored.get(name, name)
@@ -148,10 +149,12 @@ class Promotion:
         if old := self.replaced:
             declared = {*self.config.variants, *(it.renamed_from for it in self.config.variants.values())}
             dropped = (arm for arm in old.written_variants if arm not in self._counterparts.values())
-            if variants := [arm for arm in dropped if declared_name(old, arm) in declared]:
+            if variants := [arm for arm in dropped if old.declared_name(arm) in declared]:
                 yield f"it leaves out these variants of the baseline: {listed(variants)}"
         if manifest and manifest.gate_passed is False:
             yield "it failed the gate"
+        elif self.replaced:
+            yield from self._doubts_of_the_gate(self.replaced)
         # A tally that is the baseline's own again was accepted when it was first promoted.
         changed = [it for name, it in self._histories.items() if len(it) > len(self._earlier.get(name, ()))]
         yield from declines(changed, self._gated)
@@ -162,9 +165,23 @@ class Promotion:
         for name, finding in find_regressions(contrasts, self._gated).items() if self._gated else ():
             if finding.unchecked:
                 yield (
-                    f"{name} is too small to test against: {finding.unchecked}. The gate will fail unless the second "
-                    f"stage can draw more, which it does only for an edited prompt. Promote more samples or cases."
+                    f"{name} is too small to test against: {finding.unchecked}. A run that looks for drift will fail, "
+                    "so promote more samples or cases."
                 )
+
+    def _doubts_of_the_gate(self, old: Run) -> Iterator[str]:
+        """Yield what would stay unseen for good, since nothing is compared with the old baseline after this."""
+        gate = Gate(old, self.run, Measuring(self._gated), self.config.variants, offline=True)
+        yield from (it.message for it in gate.verdicts if it.subject == "dropped" and not it.passed)
+        if self.run.manifest and self.run.manifest.gate_passed:
+            return
+        for name, it in gate.variants.items():
+            if doubts := [
+                *(failure.flag for failure in it.plain_failures if it.screened.blocks),
+                *(s.measure for s in it.suspects),
+            ]:
+                flags = listed(dict.fromkeys(map(str, doubts)))
+                yield f"the requests of {name} have changed, and {flags} may have risen; run it with --against first"
 
     @property
     def _gated(self) -> list[str]:
@@ -172,8 +189,7 @@ class Promotion:
 
     @cached_property
     def _counterparts(self) -> dict[str, str]:
-        variants = {name: self.run.variants.get(name) for name in self.run.written_variants}
-        return stored_counterparts(self.replaced, variants) if self.replaced else {}
+        return counterparts(self.replaced.selected_variants, self.run.selected_variants) if self.replaced else {}
 
     @cached_property
     def _rows(self) -> dict[str, list[Row]]:

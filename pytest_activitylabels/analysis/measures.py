@@ -8,6 +8,8 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from ..checks.base import flag_name
+from ..corpus.accepted import EVERYTHING
+from ..corpus.thresholds import OPENER_COLLAPSE
 from ..records.record import Record
 from ..records.run import Run
 from .pairs import Pairs, Row
@@ -27,10 +29,14 @@ def opener_measure(word: str | None) -> str | None:
     return word and f"{_OPENS_WITH}“{opener_of(word)}”"
 
 
+def is_an_opener(measure: str) -> bool:
+    return measure.startswith(_OPENS_WITH)
+
+
 def commonest_opener(rows: Iterable[Row]) -> str:
     counts: Counter[str] = Counter()
     for row in rows:
-        counts.update({measure: count for measure, count in row.measures.items() if measure.startswith(_OPENS_WITH)})
+        counts.update({measure: count for measure, count in row.measures.items() if is_an_opener(measure)})
     return max(counts, key=counts.__getitem__, default=_OPENS_WITH)
 
 
@@ -43,7 +49,7 @@ class Collapse(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Pairs) -> "Collapse":
-        rates = {measure: pairs.rates(measure) for measure in pairs.raised if measure.startswith(_OPENS_WITH)}
+        rates = {measure: pairs.rates(measure) for measure in pairs.raised if is_an_opener(measure)}
         pooled = {it: sum(sum(old) + sum(new) for old, new in pairs.raised[it].values()) for it in rates}
         least = max(_LEAST_SHARE, max((old for old, _ in rates.values()), default=0) + _LEAST_RISE)
         commonest = sorted(rates, key=lambda measure: rates[measure][1])[-1:]
@@ -56,19 +62,42 @@ class Collapse(NamedTuple):
 # No flag's name holds a space, so these cannot clash with one.
 ALL_FLAGS = "all gated flags"
 MEANING_FLAGS = "flags of meaning"
+ANY_FLAG = "any flag"
 
 
 @dataclass(frozen=True)
 class Measuring:
+    """This says which measures a label counts toward: its flags, their kinds, their sums, and its opening word."""
+
     gated: Collection[str]
     meaning: Collection[str] = ()
-    """The gated flags that are about what a label says, as opposed to its form."""
+    """These are the gated flags that are about what a label says, as opposed to its form."""
+    accepted: Collection[tuple[str, str | None]] = ()
+    """Each of these flags is not counted, in the case beside it or else in every case."""
 
     def only(self, gated: Collection[str]) -> "Measuring":
         return Measuring(gated, [flag for flag in self.meaning if flag in gated])
 
+    def of(self, record: Record) -> tuple[str, ...]:
+        """Return the label's measures. A sum is repeated for each flag that is part of it."""
+        flags, kinds = tuple(record.flags or ()), record.kinds
+        if self.accepted:
+            waived = {flag for flag, case in self.accepted if case in (None, record.case_id)}
+            flags, kinds = (
+                tuple(it for it in names if waived.isdisjoint((flag_name(it), EVERYTHING))) for names in (flags, kinds)
+            )
+        return self._measures_of(flags, kinds, record.first_word)
+
+    def faults_of(self, record: Record) -> set[str]:
+        """Return the label's gated faults, each as exactly as it is known: by its kind, or else by its flag."""
+        gated = {measure for measure in self.of(record) if flag_name(measure) in self.gated}
+        return gated - {flag_name(measure) for measure in gated if ":" in measure}
+
+    def count(self, measure: str, row: Row, steps: Iterable[int]) -> int:
+        return sum(measure in self.of(row.source[step]) for step in steps) if measure in row.measures else 0
+
     def rows(self, run: Run, variant: str) -> list[Row]:
-        """A chain that was planned and not finished has a row too, which is lost."""
+        """Return a row for each chain. One that was planned and not finished has a row too, which is lost."""
         missing = {(key.case_id, key.sample): None for key in run.missing_chains if key.variant == variant}
         chains = run.chains.get(variant, {})
         return [
@@ -78,24 +107,47 @@ class Measuring:
 
     def row(self, chain: list[Record], *, unfinished: bool = False) -> Row:
         measures: dict[str, int] = {}
-        labels, faulty = 0, False
         for record in chain:
-            labels += record.label is not None
-            faulty = faulty or record.label is None or bool(record.check_error)
-            if opening := opener_measure(record.first_word):
-                measures[opening] = measures.get(opening, 0) + 1
-            for flag in record.flags or ():
-                for measure in self._measures_of(flag):
-                    measures[measure] = measures.get(measure, 0) + 1
-        first = chain[0]
-        lost = "unfinished" if unfinished else "with an error" if faulty else None
+            for measure in self.of(record):
+                measures[measure] = measures.get(measure, 0) + 1
+        first, labels = chain[0], sum(record.label is not None for record in chain)
+        lost = "unfinished" if unfinished else "with an error" if any(record.fault for record in chain) else None
         return Row(first.variant, first.case_id, first.sample, measures, labels, lost, first.exempt, chain)
 
+    def to_gate(self, pairs: Pairs) -> list[str]:
+        """Return the measures whose rise would be a regression.
+
+        A kind is one only where the old labels have its flag already, which could hide it, and only while that flag
+        has not mostly gone: a fix may leave a few labels too short where all were too long.
+        """
+        flags = [flag for flag in self.gated if flag != OPENER_COLLAPSE]
+        kinds = [
+            kind
+            for kind in pairs.raised
+            if ":" in kind and flag_name(kind) in flags and pairs.raised[kind] != pairs.raised[flag_name(kind)]
+            for old, new in [pairs.rates(flag_name(kind))]
+            if 0 < old <= 2 * new
+        ]
+        openers = Collapse.of(pairs).candidates if OPENER_COLLAPSE in self.gated else []
+        return [*flags, *kinds, *openers, ANY_FLAG]
+
+    def flag_of(self, measure: str, pairs: Pairs) -> str | None:
+        """Return the flag to report a measure under, or None for an opener that has not taken over."""
+        if not is_an_opener(measure):
+            return flag_name(measure)
+        accepted = (OPENER_COLLAPSE, None) in self.accepted
+        return OPENER_COLLAPSE if not accepted and measure in Collapse.of(pairs).dominant else None
+
     @cached_property
-    def _measures_of(self) -> Callable[[str], list[str]]:
-        """A flag counts toward its own name, and toward each sum that it is part of."""
-        sums = {ALL_FLAGS: self.gated, MEANING_FLAGS: self.meaning}
-        return cache(lambda flag: [flag_name(flag), *(it for it, flags in sums.items() if flag_name(flag) in flags)])
+    def _measures_of(self) -> Callable[[tuple[str, ...], tuple[str, ...], str | None], tuple[str, ...]]:
+        @cache
+        def measures_of(flags: tuple[str, ...], kinds: tuple[str, ...], first_word: str | None) -> tuple[str, ...]:
+            names = list(map(flag_name, flags))
+            gated = [ALL_FLAGS for name in names if name in self.gated]
+            sums = [*gated, *(MEANING_FLAGS for name in names if name in self.meaning), *[ANY_FLAG] * bool(gated)]
+            return (*names, *kinds, *sums, *filter(None, [opener_measure(first_word)]))
+
+        return measures_of
 
 
 def labels_of(rows: Iterable[Row]) -> list[Record]:
@@ -126,6 +178,8 @@ class Tally:
     output_tokens: int
     dollars: float | None
     samples: int
+    run_dollars_a_sample: float | None = None
+    """This is what one more sample of the whole run would cost, since `--samples` applies to every variant."""
 
     @property
     def opener_collapse(self) -> float:
@@ -142,7 +196,10 @@ class Tally:
 
 
 def tally_of(run: Run, variant: str) -> Tally:
-    records = run.records_of(variant)
+    return tally_of_records(run, variant, run.records_of(variant))
+
+
+def tally_of_records(run: Run, variant: str, records: list[Record]) -> Tally:
     labels = [record for record in records if record.label is not None]
     flags: Counter[str] = Counter()
     for flag, count in Counter(flag for record in labels for flag in record.flags or ()).items():
@@ -164,23 +221,24 @@ def tally_of(run: Run, variant: str) -> Tally:
         flags=flags,
         openers=openers,
         mean_words=_mean([record.word_count or 0 for record in labels]),
-        p50_ms=_percentile(latencies, 0.5),
-        p95_ms=_percentile(latencies, 0.95),
+        p50_ms=percentile(latencies, 0.5),
+        p95_ms=percentile(latencies, 0.95),
         input_tokens=sum((it.input_tokens or 0) + it.cache_read_tokens + it.cache_write_tokens for it in labels),
         output_tokens=sum(record.output_tokens or 0 for record in labels),
         dollars=run.dollars(labels),
         samples=len({record.sample for record in records}),
+        run_dollars_a_sample=run.dollars_a_sample,
     )
 
 
 def dollars_a_sample(*tallies: Tally) -> float | None:
-    costs = [tally.dollars / tally.samples for tally in tallies if tally.dollars is not None]
-    return sum(costs) if len(costs) == len(tallies) else None
+    """Return what one more sample would cost of the run that the last of these is from."""
+    return tallies[-1].run_dollars_a_sample
 
 
 def _mean(values: list[float]) -> float | None:
     return sum(values) / len(values) if values else None
 
 
-def _percentile(ascending: list[float], share: float) -> float | None:
+def percentile(ascending: list[float], share: float) -> float | None:
     return ascending[math.ceil(share * len(ascending)) - 1] if ascending else None

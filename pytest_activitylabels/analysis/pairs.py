@@ -50,8 +50,6 @@ class Pairs:
     """The new rows that were left out, by reason."""
     expected: int
     """The new rows that should have been compared: all but the exempt."""
-    carried: int = 0
-    """Further new rows that need no comparing, since they are the old ones reused."""
 
     @cached_property
     def lengths(self) -> dict[str, int]:

@@ -13,7 +13,9 @@ from .statistics.power import GateShape, detection_chance, smallest_rate_caught
 
 
 @dataclass(frozen=True)
-class Finding:
+class RiseTests:
+    """These are the permutation tests of one contrast, one for each measure."""
+
     pairs: Pairs
     tests: dict[str, TestResult]
     """For each measure that occurs, corrected for all measures and contrasts."""
@@ -55,9 +57,12 @@ class Finding:
         return smallest_rate_caught(lambda rate: detection_chance(self.shape, *samples, rate))
 
 
+Finding = RiseTests
+
+
 def too_little_compared(pairs: Pairs) -> str:
     loss = f" ({pairs.loss})" if pairs.lost else ""
-    compared, expected = pairs.compared + pairs.carried, pairs.expected + pairs.carried
+    compared, expected = pairs.compared, pairs.expected
     if not compared:
         return f"nothing is comparable{loss}"
     if 2 * compared < expected:
@@ -67,7 +72,7 @@ def too_little_compared(pairs: Pairs) -> str:
 
 def find_regressions(
     contrasts: Mapping[str, Pairs], measures: Sequence[str], alpha: float = ALPHA
-) -> dict[str, Finding]:
+) -> dict[str, RiseTests]:
     """The chance of any false alarm, over all contrasts and measures, is at most `alpha`."""
     occurring = {name: [it for it in measures if it in pairs.raised] for name, pairs in contrasts.items()}
     groups = {name: Group(map(pairs.strata, occurring[name])) for name, pairs in contrasts.items()}
@@ -75,5 +80,5 @@ def find_regressions(
     for (name, pairs), tests in zip(contrasts.items(), rises(list(groups.values()), alpha), strict=True):
         found = occurring[name]
         shape = GateShape(list(pairs.lengths.values()), max(len(found) - 1, 0), len(groups), alpha)
-        findings[name] = Finding(pairs, dict(zip(found, tests, strict=True)), shape, measures, groups[name])
+        findings[name] = RiseTests(pairs, dict(zip(found, tests, strict=True)), shape, measures, groups[name])
     return findings

@@ -39,13 +39,21 @@ def limits_for_case(limits: Limits, case: Case) -> dict[str, str | int]:
 
 
 def threshold_verdicts(
-    variant: str, rows: Sequence[Row], limits: Limits, cases: Mapping[str, Case], checks: Mapping[str, Check]
+    variant: str,
+    rows: Sequence[Row],
+    limits: Limits,
+    cases: Mapping[str, Case],
+    checks: Mapping[str, Check],
+    unsent: Sequence[Case] = (),
 ) -> Iterator[Verdict]:
-    """A case with its own limit on a flag is judged by that alone, and leaves the variant's count of the flag."""
+    """Yield a verdict for each limit. A case with its own limit on a flag is judged by that alone.
+
+    A share is one of all the variant's labels. The `unsent` cases therefore count toward it, as if they had no flag.
+    """
     counting = [row for row in rows if row.size and not row.exempt]
     if not counting:
         # Without any label, the errors have failed the run already.
-        if limits and (marks := {row.exempt: None for row in rows if row.exempt}):
+        if limits and not unsent and (marks := {row.exempt: None for row in rows if row.exempt}):
             message = f"{variant}: no threshold measured anything, since every case is marked {listed(marks)}"
             yield Verdict("threshold", variant, False, f"{message}; run a case that counts", variant=variant)
         return
@@ -56,13 +64,16 @@ def threshold_verdicts(
     for flag, limit in limits.items():
         apart = {case for case in special if flag in cases[case].thresholds}
         if shared := [row for row in counting if row.case not in apart] if apart else counting:
-            yield _verdict(shared, flag, limit, checks)
+            others = sum(len(it.steps) for it in unsent if not it.exemption and flag not in it.thresholds)
+            yield _verdict(shared, flag, limit, checks, unsent_steps=others)
     for case, own in special.items():
         for flag, limit in limits_for_case({}, cases[case]).items():
             yield _verdict(own, flag, limit, checks, case)
 
 
-def _verdict(rows: list[Row], flag: str, limit: str | int, checks: Mapping[str, Check], case: str = "") -> Verdict:
+def _verdict(
+    rows: list[Row], flag: str, limit: str | int, checks: Mapping[str, Check], case: str = "", unsent_steps: int = 0
+) -> Verdict:
     variant = rows[0].arm
     subject, where = (f"{variant}-{case}-{flag}", f"{variant}, case {case}") if case else (f"{variant}-{flag}", variant)
     if flag == OPENER_COLLAPSE:
@@ -75,7 +86,10 @@ def _verdict(rows: list[Row], flag: str, limit: str | int, checks: Mapping[str, 
     reading = Reading.of(rows, measure)
     message = f"{where}: {flag} on {reading.flagged:,} of {counted(reading.steps, 'label')}"
     if isinstance(limit, str):
-        message += f" ({percent(reading.flagged / reading.steps)}); the limit is {limit}"
+        reading = reading._replace(steps=reading.steps + unsent_steps * reading.samples)
+        share = percent(reading.flagged / reading.steps)
+        message += f" (at least {share} of all {reading.steps:,})" if unsent_steps else f" ({share})"
+        message += f"; the limit is {limit}"
     elif limit:
         message += f" ({reading.flagged / reading.samples:.3g} a sample); the limit is {limit}"
     else:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ..checks.base import flag_name
 from ..records.record import Record
 from ..records.run import Run
 from ..support.text import counted, printable, shortened
+from .measures import ANY_FLAG
 
 if TYPE_CHECKING:
     from ..records.record import Record
 
-Kind = Literal["threshold", "regression", "budget", "error", "fixed", "unchanged"]
-"""The last two are always passes."""
+Kind = Literal["threshold", "regression", "budget", "error", "fixed", "accepted", "unchanged"]
+"""The last three are always passes."""
 
 _EVIDENCE_SHOWN = 20
 
@@ -27,7 +29,8 @@ class Shown(NamedTuple):
         if flag is None:
             return f"{new.variant}, {new.place}: {new.fault}"
         was = f"{shortened(str(self.old.label))} → " if self.old else ""
-        found = next((it for it in new.flags or () if it.partition(":")[0] == flag), flag)
+        every = ", ".join(new.flags or ()) if flag == ANY_FLAG else flag
+        found = next((it for it in new.flags or () if flag_name(it) == flag), every)
         reason = f" ({shortened(new.reasons[flag])})" if new.reasons and flag in new.reasons else ""
         return f"{new.place}: {was}{shortened(str(new.label))} ⚑ {found}{reason}"
 
@@ -82,7 +85,7 @@ def error_verdicts(run: Run, against: Run | None) -> Iterator[Verdict]:
         yield Verdict(
             "error", "unfinished", False, f"the run stopped {where}{why}", tuple(map(str, run.missing_chains))
         )
-    elif not run.records:
+    elif not run.records and not run.unsent:
         yield Verdict("error", "empty", False, "the run holds no labels")
 
 

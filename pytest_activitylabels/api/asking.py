@@ -12,8 +12,8 @@ from ..records.record import Answer
 from ..support.errors import InputError
 from ..support.text import counted, dollars
 from ..sweep.journal import Journal
-from ..sweep.plan import SweepOptions
 from ..sweep.pool import AnswerBuyer, ModelPool
+from ..sweep.selection import SweepOptions
 
 T = TypeVar("T")
 

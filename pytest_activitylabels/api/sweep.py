@@ -1,29 +1,24 @@
-"""A sweep is run, gated, stored and reported. The plugin and `run_sweep` both come through here."""
+"""A gated sweep is run, assessed, stored and reported. The plugin and `run_sweep` both come through here."""
 
-import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from ..analysis.assessment import Assessment
-from ..analysis.matching import stored_counterparts
 from ..analysis.thresholds import chain_failure, limits_for_case
 from ..analysis.verdicts import Verdict
-from ..corpus.project import find_project, load_project_code
-from ..records.manifest import Investigation
-from ..records.record import ChainKey, Record
+from ..records.record import Record
 from ..records.run import Run, production_records, take_todays_expectations
 from ..reports.markdown import project_template
 from ..reports.writing import prepare_templates, write_reports
 from ..support.errors import InputError
-from ..support.runtime import collector_slowed, interrupt_put_off, termination_as_an_interrupt
+from ..support.runtime import interrupt_put_off
 from ..sweep.chain import Chain
-from ..sweep.plan import SweepOptions, SweepPlan, known_names
+from ..sweep.plan import SweepPlan
 from ..sweep.runner import SweepRunner
-from ..sweep.stored_variants import StoredVariants
 
 DRAIN_SECONDS = 10
 DRAIN_SECONDS_WHEN_INTERRUPTED = 3.5
@@ -61,12 +56,15 @@ class GatedSweep:
         self._prepared, self._options, self._config = prepared, selection.options, selection.corpus.config
         if self._config.report:
             project_template(self._options.corpus / self._config.report)
-        self._stored_variants = stored_variants(prepared)
+        self._old_side = prepared.old_side
         self._thresholds_for = cache(self._config.thresholds_for)
         self._stored_are_graded = False
         self._settled: Assessment | None = None
         self._production: list[Record] = []
+        self._readings: list[Record] = []
         self.runner = SweepRunner(prepared)
+        needed = {*selection.models, *(judge.model for judge in self._config.judges.values())}
+        self.runner.pool.optional = self._old_side.models - needed if self._old_side else set()
         self._preparing_reports = threading.Timer(_PREPARE_REPORTS_AFTER_SECONDS, self._prepare_reports)
 
     def start(self, plan: list[Chain], maxfail: int = 0) -> list[Chain]:
@@ -76,6 +74,9 @@ class GatedSweep:
             for position, chain in enumerate(plan):
                 chain.position = position
         chains = self.runner.add(plan)
+        if self._old_side and not maxfail:
+            draws = self._old_side.first_draws(chain.key for chain in chains if not chain.exempt)
+            chains += self.runner.add(list(map(self._old_side.chain, draws)))
         self._preparing_reports.start()
         return chains
 
@@ -88,17 +89,18 @@ class GatedSweep:
         return chain_failure(chain.records, limits, self._prepared.checks)
 
     def confirm(self) -> None:
-        """Once the planned chains have run: the gate's second stage, which draws fresh ones until it knows."""
+        """Once the planned chains have run, draw what the gate wants, a round at a time, until it wants no more."""
+        runner = self.runner
+        for chain in runner.scheduler.chains:
+            if chain.side:
+                runner.scheduler.wait_for(chain, hurry=False)
         self._grade_stored()
-        pool, stored, selection = self.runner.pool, self._stored_variants, self._prepared.selection
-        needed = {*selection.models, *(judge.model for judge in self._config.judges.values())}
-        pool.optional = {str(it.model) for it in stored.askable.values()} - needed if stored else set()
         assessment = self._assess()
-        while stored and not assessment.errors and (gate := assessment.gate) and gate.wanted:
-            if pool.closed or not self.runner.run_round([stored.chain(draw) for draw in gate.wanted]):
+        while self._old_side and not assessment.errors and (gate := assessment.gate) and gate.wanted:
+            if runner.pool.closed or not runner.run_round(list(map(self._old_side.chain, gate.wanted))):
                 return
             assessment = self._assess()
-        self._settled = None if pool.closed else assessment
+        self._settled = None if runner.pool.closed else assessment
 
     def finish(self, stopped: str, *, interrupted: bool = False, faults: Sequence[Verdict] = ()) -> SweepResult:
         """Store the run and write its reports. `stopped` is the reason to give if it did not get to its end.
@@ -111,8 +113,6 @@ class GatedSweep:
 
     def close(self) -> None:
         self.runner.close()
-        if self._stored_variants:
-            self._stored_variants.close()
 
     def _store_and_report(self, stopped: str, faults: Sequence[Verdict]) -> SweepResult:
         self._preparing_reports.cancel()
@@ -121,6 +121,8 @@ class GatedSweep:
         settled = self._settled
         assessment = settled if settled and not settled.errors else self._assess_what_there_is(stopped)
         assessment.faults = [] if assessment.failures else list(faults)
+        if self._old_side and self._old_side.has_crashed:
+            assessment.faults.append(Verdict("error", "old-side", False, "the old side's code ended its process"))
         run = assessment.run
         if (gate := assessment.gate) and run.manifest:
             run.manifest.gate_passed = all(verdict.passed for verdict in gate.verdicts)
@@ -135,11 +137,11 @@ class GatedSweep:
     def _assess(self, stopped: str | None = None) -> Assessment:
 
         prepared, selection, run = self._prepared, self._prepared.selection, self.runner.so_far(stopped)
-        if self._stored_variants and prepared.against and run.manifest:
-            lost = self.runner.pool.lost
-            askable = {name: it for name, it in self._stored_variants.askable.items() if it.model not in lost}
-            run.manifest.investigation = Investigation(baseline=prepared.against.digest, askable=askable)
-            run.draws = [draw for draw in run.draws if draw.variant in askable]
+        if self._old_side and run.manifest:
+            made = run.manifest.investigation = self._old_side.investigation(self.runner.pool.lost)
+            run.draws = [*(draw for draw in run.draws if draw.variant in made.askable), *self._readings]
+            # Both sides are priced alike, so that a change in cost is the pull request's own.
+            self._old_side.run.prices |= run.prices
         against, run.production = (prepared.against, self._production) if self._stored_are_graded else (None, [])
         return Assessment(run, self._config, prepared.checks, selection.control, against, selection.warnings)
 
@@ -158,9 +160,12 @@ class GatedSweep:
         """The baseline's labels and production's, with the checks that grade the new ones."""
         if self._stored_are_graded:
             return
-        if baseline := self._prepared.against:
-            take_todays_expectations(baseline, self._prepared.selection.cases)
-            self.runner.grade_stored(baseline, seconds)
+        if self._old_side:
+            take_todays_expectations(self._old_side.run, self._prepared.selection.cases)
+            self.runner.grade_stored(self._old_side.run, seconds)
+            run = self.runner.so_far()
+            self._readings = self._old_side.readings(run)
+            self.runner.grade_stored(replace(run, records=[], draws=self._readings), seconds)
         if self._prepared.selection.control not in self._prepared.selection.variants:
             run = self.runner.so_far()
             self._production = production_records(run.cases.values(), run.records)
@@ -172,99 +177,3 @@ class GatedSweep:
 
         prepare_templates()
         _ = self.runner.git
-
-
-def stored_variants(prepared: SweepPlan) -> StoredVariants | None:
-    """None if there is no second stage."""
-    selection = prepared.selection
-    if not prepared.against or selection.options.no_confirm:
-        return None
-
-    return StoredVariants(prepared, stored_counterparts(prepared.against, selection.variants))
-
-
-Names = str | Iterable[str]
-Place = str | os.PathLike[str]
-MoreChains = Callable[[Run], Iterable[tuple[str, str, int]] | None]
-
-
-def run_sweep(
-    corpus: Place,
-    *,
-    variants: Names | None = None,
-    cases: Names | None = None,
-    samples: int | None = None,
-    model: Names | None = None,
-    control: str | None = None,
-    ablate: str | None = None,
-    against: Place | None = None,
-    confirm: bool = True,
-    reuse: Place | None = None,
-    resume: bool = False,
-    results: Place | None = None,
-    max_cost: float | None = None,
-    concurrency: int | None = None,
-    request_timeout: float | None = None,
-    more: MoreChains | None = None,
-) -> SweepResult:
-    """Run a sweep as `pytest -p activitylabels` would, and write its record and reports. Raises InputError.
-
-    `more` is given the run after each round, and returns further chains to run, each as (variant, case, sample).
-    """
-    for name, number in {"samples": samples, "concurrency": concurrency}.items():
-        if number is not None and (not isinstance(number, int) or number < 1):
-            raise InputError(f"{name}: must be a whole number, 1 or more (found {number!r})")
-    if not (max_cost is None or max_cost >= 0) or not (request_timeout is None or request_timeout > 0):
-        raise InputError("max_cost must be 0 or more, and request_timeout above 0")
-    options = SweepOptions(
-        corpus=Path(corpus).absolute(),
-        results=Path(results or find_project().results).absolute(),
-        variants=_listed("variants", variants),
-        cases=_listed("cases", cases),
-        samples=samples,
-        models=_listed("model", model),
-        ablate=ablate,
-        control=control,
-        against=None if against is None else str(Path(against).absolute()),
-        no_confirm=None if confirm else True,
-        reuse=None if reuse is None else str(Path(reuse).absolute()),
-        resume=resume,
-        max_cost=max_cost,
-        concurrency=concurrency,
-        timeout=request_timeout,
-    )
-    with termination_as_an_interrupt(), collector_slowed(), ExitStack() as stack:
-        prepared = SweepPlan(options, load_project_code(options.corpus))
-        stack.callback(prepared.release)
-        if not (plan := list(prepared.unskipped())):
-            raise InputError("every case is marked `skip`, so nothing would be checked")
-        gated = stack.enter_context(closing(GatedSweep(prepared)))
-        try:
-            whole = all(gated.runner.scheduler.wait_for(chain, hurry=False) for chain in gated.start(plan))
-            while whole and more and (chains := _new_chains(gated, more)):
-                whole = gated.runner.run_round(chains)
-            gated.confirm()
-        except BaseException as error:
-            gated.finish(str(error) or "interrupted", interrupted=True)
-            raise
-        return gated.finish("it was stopped")
-
-
-def _new_chains(gated: GatedSweep, more: MoreChains) -> list[Chain]:
-    prepared, known = gated.runner.prepared, {chain.key for chain in gated.runner.scheduler.chains}
-    selection, chains = prepared.selection, []
-    for variant, case_id, sample in dict.fromkeys(more(gated.runner.so_far()) or ()):
-        if not isinstance(sample, int) or sample < 1:
-            raise InputError(f"more: a sample is a whole number, 1 or more (found {sample!r})")
-        names = known_names("more", [variant], selection.variants) + known_names("more", [case_id], selection.cases)
-        if (key := ChainKey(names[0], names[1], sample)) not in known:
-            chains.append(prepared.chain(key, selection.cases[key.case_id].exemption))
-    return chains
-
-
-def _listed(option: str, names: Names | None) -> list[str] | None:
-    if names is None:
-        return None
-    if not (listed := [it.strip() for it in (names.split(",") if isinstance(names, str) else names) if it.strip()]):
-        raise InputError(f"{option}: must not be empty")
-    return listed

@@ -1,14 +1,15 @@
 """The `activitylabels` console script. Exit codes: 0 passed, 1 failed, 2 bad input, 3 a fault of ours."""
 
 import argparse
-import gc
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from ..support.errors import InputError
+from ..support.runtime import collector_slowed, skip_collection_at_exit
 from ..support.text import printable_lines
 from ..version import __version__
 
@@ -23,7 +24,7 @@ COMMANDS = {
     "compare": ("compare", "check a stored run for regressions from another"),
     "review": ("review", "write a page for a blind review: two variants side by side, or pass/fail marks"),
     "tally": ("tally", "report the win rate and agreement of a blind review"),
-    "calibrate": ("calibrate", "measure a flag or judge against people's pass/fail labels"),
+    "calibrate": ("calibrate", "measure a flag or judge against pass/fail verdicts"),
     "evaluate": ("evaluate", "grade agent trajectories and compare their conditions"),
     "verify": ("verify", "recheck the arithmetic of an aggregate-only summary"),
     "schemas": ("schemas", "write JSON Schemas for the file formats"),
@@ -54,13 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def console_main() -> int:
-    """`main`, in a process of its own."""
-    # The commands build large data with no cycles and then exit, so collecting would only cost time.
-    gc.disable()
+    """Run `main` in a process of its own, and turn whatever ends it into an exit code."""
+    skip_collection_at_exit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code = main()
+        with collector_slowed():
+            code = main()
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -68,9 +69,6 @@ def console_main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception:
-        import traceback
-
         print(printable_lines(traceback.format_exc()), file=sys.stderr)
         return 3
-    gc.freeze()
     return code

@@ -3,9 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis.assessment import Assessment
-from ..api.rescore import CurrentChecks
-from ..records.storage import load_run
+from ..api.rescore import compare_runs
 from ..reports.lines import Line, print_lines, verdict_lines
 from ..reports.markdown import render_gate
 from ..reports.terminal import comparison_lines, gate_lines
@@ -22,21 +20,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     refuse_to_overwrite([arguments.markdown], [arguments.old, arguments.new])
-    old, new = load_run(arguments.old), load_run(arguments.new)
-    today = CurrentChecks(corpus_folder(arguments), [old, new], must_exist=bool(arguments.corpus))
-    today.grade_offline(new, old)
-    assessment = Assessment(new, today.config, today.checks, against=old, offline=True)
+    corpus = corpus_folder(arguments)
+    assessment = compare_runs(arguments.old, arguments.new, corpus, corpus_must_exist=bool(arguments.corpus))
     gate = assessment.gate
     assert gate
     print_lines(
         [
             *(line for comparison in gate.comparisons for line in comparison_lines(comparison)),
-            *(Line(f"note: {note}", "yellow") for note in today.warnings),
+            *(Line(f"note: {note}", "yellow") for note in assessment.warnings),
             *verdict_lines(assessment.errors, evidence=True),
             *gate_lines(gate, evidence=True),
+            *verdict_lines(assessment.budgets, evidence=True),
         ]
     )
-    verdicts = [*assessment.errors, *gate.verdicts]
+    verdicts = [*assessment.errors, *gate.verdicts, *assessment.budgets]
     if arguments.markdown:
         write_atomically(arguments.markdown, render_gate(gate, verdicts))
     return 0 if all(verdict.passed for verdict in verdicts) else 1

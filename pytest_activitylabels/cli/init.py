@@ -10,7 +10,7 @@ from ..records.storage import IGNORE_RESULTS
 from ..reports.lines import Line, print_lines
 from ..support.files import read_text, write_atomically
 from .common import add_corpus, corpus_folder
-from .json_schemas import corpus_schemas
+from .schemas import corpus_schemas
 
 _STARTER = Path(__file__).with_name("starter")
 

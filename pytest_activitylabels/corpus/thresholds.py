@@ -61,7 +61,7 @@ def _check_share(share: Any) -> str:
 Share = Annotated[str, PlainValidator(_check_share), WithJsonSchema({"type": "string", "pattern": _SHARE})]
 
 
-class Budget(NamedTuple):
+class Allowance(NamedTuple):
     """This limits cost or latency to an amount, or to a rise from the side that the run is gated against."""
 
     amount: float
@@ -69,30 +69,30 @@ class Budget(NamedTuple):
     kind: Literal["absolute", "rise", "percent"]
 
 
-def read_budget(typed: object, units: Mapping[str, float], example: str) -> Budget:
+def read_budget(typed: object, units: Mapping[str, float], example: str) -> Allowance:
     found = re.fullmatch(r"(\+?)(\$?)([0-9]+(?:\.[0-9]+)?) ?(%|[a-z]*)", str(typed))
     if found and found[4] == "%" and found[1] and not found[2]:
-        return Budget(float(found[3]) / 100, "percent")
+        return Allowance(float(found[3]) / 100, "percent")
     if found and (unit := found[2] + found[4]) in units:
-        return Budget(float(found[3]) * units[unit], "rise" if found[1] else "absolute")
+        return Allowance(float(found[3]) * units[unit], "rise" if found[1] else "absolute")
     raise ValueError(f"must be a rise, as in +25%, or an amount, as in {example} (found {typed!r})")
 
 
-def cost_budget(typed: object) -> Budget:
+def cost_budget(typed: object) -> Allowance:
     return read_budget(typed, {"$": 1}, "$0.50 for 1,000 labels")
 
 
-def latency_budget(typed: object) -> Budget:
+def latency_budget(typed: object) -> Allowance:
     return read_budget(typed, {"ms": 1, "s": 1000}, "800ms")
 
 
 class Budgets(Strict):
-    cost: Annotated[Budget, PlainValidator(cost_budget, json_schema_input_type=str)] | None = Field(
+    cost: Annotated[Allowance, PlainValidator(cost_budget, json_schema_input_type=str)] | None = Field(
         None, description="For 1,000 labels, as in $0.50, or a rise, as in +25%."
     )
-    p50: Annotated[Budget, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
+    p50: Annotated[Allowance, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
         None, description="The median latency, as in 400ms, or a rise, as in +25%."
     )
-    p95: Annotated[Budget, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
+    p95: Annotated[Allowance, PlainValidator(latency_budget, json_schema_input_type=str)] | None = Field(
         None, description="The 95th percentile of latency, as in 800ms, or a rise, as in +25%."
     )

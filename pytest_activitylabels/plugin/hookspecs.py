@@ -8,8 +8,7 @@ import pytest
 
 if TYPE_CHECKING:
     from ..checks.base import Check, LabelContext
-    from ..models.custom import ModelFunction
-    from ..models.protocol import Model
+    from ..models.protocol import Model, ModelFunction
 
 
 @pytest.hookspec(firstresult=True)

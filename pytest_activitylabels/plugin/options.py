@@ -70,10 +70,12 @@ _OPTIONS = {
     "corpus": _option("DIR", "the corpus, under the rootdir (default: corpus)"),
     "results": _option("DIR", "where records and reports go, under the rootdir (default: results)"),
     "control": _option("NAME", "the variant that others are compared with, or production (default: baseline)"),
-    "against": _option("FILE", "fail on a regression from this stored record"),
-    "no-confirm": _switch("with --against, judge by the stored labels alone, and draw no fresh pairs"),
+    "against": _option(
+        "REVISION|FILE", "fail on a regression from this git revision, such as origin/main, or baseline"
+    ),
+    "no-confirm": _switch("with --against FILE, judge by the stored labels alone, and draw no fresh pairs"),
     "ablate": _option("NAME", "run a variant's one-factor neighbours, and rank its sentences"),
-    "resume": _switch("finish the newest interrupted run, asking only for what is missing"),
+    "resume": _switch("finish the last run, asking only for what is missing"),
     "reuse": _option("FILE", "take answers from this stored record wherever the request is identical"),
     "max-cost": _option("USD", "stop before spending more than this", _number(float, "a number of dollars", 0)),
     "request-timeout": _option(

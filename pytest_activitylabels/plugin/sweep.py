@@ -18,7 +18,8 @@ from ..reports.terminal import summary
 from ..support.errors import InputError
 from ..support.runtime import collector_paused, termination_as_an_interrupt
 from ..sweep.chain import Chain
-from ..sweep.plan import SweepOptions, SweepPlan
+from ..sweep.plan import SweepPlan
+from ..sweep.selection import SweepOptions, file_or_revision
 from .items import CaseLayout, ChainItem, Chains, Endings, PlannedChain, node_id
 from .options import (
     YIELDED,
@@ -68,6 +69,8 @@ class SweepChainSource:
 
     def outcome(self, planned: PlannedChain) -> tuple[bool, str | None]:
         assert self.gated
+        if not self._prepared.is_sent(ChainKey(*planned[:3])):
+            return True, None
         chain = self.gated.runner.scheduler.wait_for(self.chain(planned))
         return (False, None) if chain is None else (True, self.gated.failure_of(chain))
 
@@ -198,9 +201,8 @@ class Controller:
             failures = [Verdict("error", "record", False, shown(config, error))]
             self._summary = [Line(failures[0].message, "red")]
         else:
-            failures = result.failures if result.records else result.assessment.errors
-            if result.records:
-                self._summary = [*summary(result.assessment, evidence=False), Line(gated.runner.progress())]
+            failures = result.failures if result.records else result.assessment.errors or result.failures
+            self._summary = [*summary(result.assessment, evidence=False), Line(gated.runner.progress())]
             if result.resumable:
                 self._summary.append(Line("To ask only for what is missing, run again with --resume.", "yellow"))
             self._summary += [Line(shown(config, f"wrote {path}")) for path in result.written]
@@ -223,16 +225,16 @@ def _sweep_options(config: pytest.Config) -> SweepOptions:
         option = f"--{misplaced[0].replace('_', '-')}"
         raise InputError(f"{option} needs --trajectories; a sweep's thresholds and expectations are in its corpus")
     as_typed = ("variants", "cases", "samples", "ablate", "control", "no_confirm", "max_cost", "concurrency")
-    files: dict[str, Any] = {
-        name: str(absolute(config.invocation_params.dir, given[name])) for name in ("against", "reuse") if given[name]
-    }
+    here = config.invocation_params.dir
     return SweepOptions(
         corpus=corpus_folder(config, given["corpus"]),
         results=results_folder(config),
         models=given["model"],
         resume=bool(given["resume"]),
         timeout=given["request_timeout"],
-        **{name: given[name] for name in as_typed} | files,
+        against=given["against"] and file_or_revision(given["against"], here),
+        reuse=given["reuse"] and str(absolute(here, given["reuse"])),
+        **{name: given[name] for name in as_typed},
     )
 
 

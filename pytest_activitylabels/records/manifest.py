@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PlainSerializer, model_validator
 
+from ..corpus.accepted import Acceptance
 from ..corpus.cases import MAX_STEPS, Case
 from ..corpus.judges import Judge
 from ..corpus.variants import Price, Variant
@@ -51,12 +52,16 @@ class Seeds(CamelCase):
 
 
 class Investigation(CamelCase):
-    """What the gate's second stage was given to work with."""
+    """This is what a gated sweep learnt from the old code. Each mapping goes by the names of today's variants."""
 
     baseline: str
-    """The digest of the run that it was made against."""
+    """It is the digest of the stored run that the sweep was gated against, or the revision's commit."""
     askable: dict[str, Annotated[Variant, _READ_VARIANT, _STORED]] = {}
-    """The stored variants that could be asked again, by the names of today's."""
+    """These are the old variants that could be asked again."""
+    touched: dict[str, list[str]] = {}
+    """The requests of these cases differ between the two sides. Version 2 did not keep this."""
+    unbuildable: dict[str, list[str]] = {}
+    """The old code can make no request for these cases."""
 
 
 class Manifest(CamelCase):
@@ -67,7 +72,7 @@ class Manifest(CamelCase):
     """By model, where known."""
     git: Git
     samples: int
-    seeds: Seeds
+    seeds: Seeds = Field(default_factory=Seeds)
     control: str | None = None
     checks: dict[str, Any]
     """The corpus's settings."""
@@ -83,6 +88,9 @@ class Manifest(CamelCase):
     """Those of the corpus that were not selected for every variant and sample."""
     cases_skipped: list[str] = []
     """Those of the cases left out that the corpus itself marks `skip`."""
+    unsent: dict[str, list[str]] = {}
+    """These cases of each variant were not run, since they are untouched since the revision under `--against`."""
+    accepted: list[Acceptance] = []
     missing_chains: list[ChainKey] = []
     """Planned, but not finished."""
     stopped: str | None = None
@@ -94,6 +102,8 @@ class Manifest(CamelCase):
     possibly_billed: float = 0
     """The most that those may have cost, in dollars."""
     investigation: Investigation | None = None
+    search: bool = False
+    """Whether `activitylabels optimize` made the run. Its variants ran on different cases, so it is not a sweep."""
     gate_passed: bool | None = None
     """None if there was no gate."""
 

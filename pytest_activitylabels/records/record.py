@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -15,7 +15,8 @@ from ..corpus.prompt import Prompt
 from ..models.protocol import Request, StopReason
 from ..support.documents import adapter_of
 
-Side = Literal["old", "new"]
+Side = Literal["old", "new", "reread"]
+"""A reread record is a reply as the other side's parser reads it, and no request was made for it."""
 Count = Annotated[int, Field(ge=0, le=2**53)]
 
 
@@ -29,12 +30,14 @@ class ChainKey(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """One more chain that the gate asks for, from today's variant or from its stored self."""
+    """This is one more chain that the gate asks for, from today's variant or from its old self."""
 
     variant: str
     case_id: str
     sample: int
     side: Side
+    steps: int | None = None
+    """Only this many of the case's steps are needed. None stands for all."""
 
 
 JSON_NAMES = ConfigDict(alias_generator=to_camel, serialize_by_alias=True, coerce_numbers_to_str=True)
@@ -66,8 +69,10 @@ class Record(JsonLine):
     flags: list[str] | None = None
     reasons: dict[str, str] | None = None
     """By flag name."""
-    kinds: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = ()
+    kinds: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = field(default=(), compare=False)
     """The kinds of each flag, as in `meta:emoji`. They are not stored, since every use grades the label again."""
+    tools: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = ()
+    """These are the step's tools, where a reader knows them but not the step."""
     reply: str | None = None
     """As the model wrote it. Version 1 did not keep it."""
     parse_error: str | None = None
@@ -78,6 +83,8 @@ class Record(JsonLine):
     output_tokens: Count | None = None
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
+    surcharge: Annotated[float, Field(ge=0)] = 1
+    """The reply cost this many times the standard price."""
     stop_reason: StopReason = "end"
     model: str | None = None
     """The model that answered."""
@@ -120,7 +127,7 @@ def history_of(earlier: Iterable[Record]) -> list[str]:
 
 
 TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_OF_THE_REPLY = ("label", "reply", "latency_ms", *TOKEN_COUNTS, "stop_reason", "model", "request_hash")
+_OF_THE_REPLY = ("label", "reply", "latency_ms", *TOKEN_COUNTS, "surcharge", "stop_reason", "model", "request_hash")
 
 
 @with_config(JSON_NAMES)
@@ -134,6 +141,7 @@ class Answer(JsonLine):
     output_tokens: Count | None = None
     cache_read_tokens: Count = 0
     cache_write_tokens: Count = 0
+    surcharge: Annotated[float, Field(ge=0)] = 1
     reused: bool = False
 
 

@@ -1,7 +1,6 @@
 """A run is a set of records with what produced them."""
 
 import hashlib
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,12 +10,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from ..corpus.accepted import Acceptance
 from ..corpus.cases import Case, Step
 from ..corpus.prompt import Prompts
 from ..corpus.variants import Price, Variant
 from ..support.errors import InputError
 from ..support.secrets import protect_shown
 from .manifest import HistoryEntry, Manifest
+from .matching import same_cases
 from .record import TOKEN_COUNTS, Answer, ChainKey, Record
 
 _TOKENS = attrgetter(*TOKEN_COUNTS)
@@ -39,11 +40,19 @@ class Run:
     answers: dict[str, Answer] = field(default_factory=dict)
     """What checks asked of models, by request hash."""
     history: list[HistoryEntry] = field(default_factory=list)
-    """In a baseline: the tallies of those promoted before it."""
+    """A baseline keeps the tallies of those that were promoted before it."""
+    revision: str | None = None
+    """This names the git revision, for a run that only stands for one as the gate's old side, and has no labels."""
+
+    @property
+    def name(self) -> str:
+        return self.revision or (self.path.name if self.path else "the stored run")
 
     @cached_property
     def digest(self) -> str:
-        """The same for a run and its promoted copy."""
+        """The digest is the same for a run and its promoted copy."""
+        if self.revision and self.manifest:
+            return str(self.manifest.git.commit)
         labels = (f"{it.variant}\0{it.case_id}\0{it.sample}\0{it.label}\0" for it in self.records)
         return hashlib.sha256("".join(labels).encode(errors="replace")).hexdigest()[:16]
 
@@ -72,8 +81,47 @@ class Run:
         """Those that someone wrote, as opposed to an ablation's neighbours."""
         return [name for name in self.chains if not (name in self.variants and self.variants[name].ablation_of)]
 
+    @property
+    def selected_variants(self) -> dict[str, Variant | None]:
+        """These are the written variants with those that sent nothing. LibreChat's results have names alone."""
+        unsent = self.variants if self.revision else self.unsent
+        return {name: self.variants.get(name) for name in (*self.written_variants, *unsent)}
+
+    @property
+    def unsent(self) -> dict[str, list[str]]:
+        return self.manifest.unsent if self.manifest else {}
+
+    @property
+    def accepted(self) -> list[Acceptance]:
+        return self.manifest.accepted if self.manifest else []
+
+    @property
+    def variants_left_out(self) -> list[str]:
+        return self.manifest.variants_left_out if self.manifest else []
+
+    @cached_property
+    def case_ids(self) -> dict[str, None]:
+        return dict.fromkeys(self.cases or (record.case_id for record in self.records))
+
+    @cached_property
+    def dollars_a_sample(self) -> float | None:
+        """This is what one more sample of the whole run would cost, with its judges."""
+        labels, judging = self.dollars(self.records), self.dollars((), self.answers.values())
+        if labels is None or judging is None:
+            return None
+        # Equal labels share an answer, and the old side's labels have some too, so the mean answer is what counts.
+        judges = max(len(self.manifest.judges), 1) if self.manifest else 1
+        return (labels + judging / max(len(self.answers), 1) * judges * len(self.records)) / self.samples
+
+    def declared_name(self, variant: str) -> str:
+        """Return the variant's name in variants.yaml, which lacks the `@MODEL` that it may have here."""
+        return self.variants[variant].declared if variant in self.variants else variant
+
+    def models_that_answered(self, variants: Iterable[str]) -> list[str]:
+        return sorted({it.model for name in variants for it in self.records_of(name) if it.model})
+
     def records_of(self, variant: str) -> list[Record]:
-        return [record for chain in self.chains[variant].values() for record in chain]
+        return [record for chain in self.chains.get(variant, {}).values() for record in chain]
 
     def step_of(self, record: Record) -> Step | None:
         case = self.cases.get(record.case_id)
@@ -104,20 +152,19 @@ class Run:
             yield from ((chain, self.variant_of(chain[0])) for chain in chains.values())
 
     def dollars(self, records: Iterable[Record], answers: Iterable[Answer] = ()) -> float | None:
-        """What these cost, or None if a price or some usage is unknown."""
-        usage: dict[str, list[Any]] = defaultdict(list)
-        labelled = [record for record in records if record.label is not None]
-        for _, group in itertools.groupby(labelled, attrgetter("variant", "side")):
-            variant = self.variant_of((alike := list(group))[0])
-            usage[(variant and variant.model) or self.model] += map(_TOKENS, alike)
+        """Return what these cost, or None if a price or some usage is unknown."""
+        usage: dict[tuple[str, float], list[Any]] = defaultdict(list)
+        for record in (it for it in records if it.label is not None):
+            variant = self.variant_of(record)
+            usage[(variant and variant.model) or self.model, record.surcharge].append(_TOKENS(record))
         for answer in answers:
-            usage[answer.model].append(_TOKENS(answer))
+            usage[answer.model, answer.surcharge].append(_TOKENS(answer))
         total = 0.0
-        for model, counts in usage.items():
+        for (model, surcharge), counts in usage.items():
             price, known = self.prices.get(model), [it for it in counts if None not in it]
             if price is None or (len(known) < len(counts) and (price.input or price.output)):
                 return None
-            total += price.dollars(*map(sum, zip(*known, strict=True))) if known else 0
+            total += surcharge * price.dollars(*map(sum, zip(*known, strict=True))) if known else 0
         return total
 
 
@@ -155,24 +202,19 @@ def protect_what_was_shown(cases: Iterable[Case]) -> None:
     protect_shown(value for part in parts for value in vars(part).values() if value)
 
 
-def take_todays_expectations(run: Run, today: Mapping[str, Case]) -> bool:
-    """From each case that is otherwise unchanged: its marks, thresholds and `expect`. True if an `expect` changed."""
+def take_todays_expectations(run: Run, today: Mapping[str, Case]) -> None:
+    """Give each stored case that is otherwise unchanged today's marks, thresholds and `expect`."""
     exemptions = {} if run.manifest else {case_id: case.exemption for case_id, case in today.items()}
-    changed = False
-    for case_id, stored in run.cases.items():
-        if (current := today.get(case_id)) is None or current.hash != stored.hash:
-            continue
+    for name, case_id in same_cases(run.cases, today).items():
+        stored, current = run.cases[case_id], today[name]
         # Otherwise a marker that a conftest added would be lost.
         if current.exemption != stored.exemption:
             exemptions[case_id] = current.exemption
         pairs = list(zip(stored.steps, current.steps, strict=True))
-        expects_more = any(step.expect != now.expect for step, now in pairs)
-        if expects_more or stored.thresholds != current.thresholds:
-            changed |= expects_more
+        if stored.thresholds != current.thresholds or any(step.expect != now.expect for step, now in pairs):
             steps = [step.model_copy(update={"expect": now.expect}) for step, now in pairs]
             run.cases[case_id] = Case.model_construct(
                 id=case_id, notes=stored.notes, marks=stored.marks, thresholds=current.thresholds, steps=steps
             )
     for record in (*run.records, *run.draws, *run.production) if exemptions else ():
         record.exempt = exemptions.get(record.case_id, record.exempt)
-    return changed

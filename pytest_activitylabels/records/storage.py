@@ -15,11 +15,11 @@ from ..corpus.templates import GuardedRenderer
 from ..corpus.variants import Variant
 from ..support.documents import CamelCase, Location, raise_problems, validate
 from ..support.errors import InputError
-from ..support.files import write_atomically
+from ..support.files import read_text, write_atomically
 from ..support.json_files import json_with_rows, read_json
-from ..support.secrets import redact_known
+from ..support.secrets import redact_known, secrets_in, strings_in
 from .manifest import HistoryEntry, Manifest
-from .record import Answer, Record, prompt_id
+from .record import Answer, Record, history_of, prompt_id
 from .run import Run, protect_what_was_shown
 
 
@@ -56,22 +56,20 @@ def rebuild_prompts(run: Run) -> None:
     with closing(GuardedRenderer()) as render:
         prompts = Prompts(render=render)
         for chain, variant in run.gradable_chains():
-            previous: list[str] = []
-            for record in chain if variant and not variant.prompt else ():
+            for at, record in enumerate(chain if variant and not variant.prompt else ()):
                 if variant and record.label is not None and (step := run.step_of(record)):
                     with run.blaming(variant.name):
-                        record.prompt = prompts.build(variant, step, previous)
+                        record.prompt = prompts.build(variant, step, history_of(chain[:at]))
                     record.prompt_id = prompt_id(record.prompt)
-                if record.enters_history:
-                    previous.append(str(record.label))
 
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 JOURNALS = ".journal"
 """This folder in the results holds the journals of unfinished runs."""
 IGNORE_RESULTS = "*\n!.gitignore\n"
 
 _TIME_FIRST = re.compile(r"\d{4}-\d\d-\d\dT")
+_CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 _PLACE = attrgetter("variant", "case_id", "sample", "step_id", "side")
 # These differ from run to run even where the label does not.
 _NOISE = {"latency_ms", "reused"}
@@ -94,8 +92,12 @@ def journals_in(results: Path) -> list[Path]:
     return _by_time((results / JOURNALS).glob("*.jsonl"))
 
 
+def records_in(results: Path) -> list[Path]:
+    return _by_time(results.glob("*.json"))
+
+
 def newest_run(results: Path) -> Path:
-    stored = _by_time(results.glob("*.json"))
+    stored = records_in(results)
     # A run that was killed left only its journal, and the run before it must not pass for it.
     if (journals := journals_in(results)) and (not stored or journals[-1].name > stored[-1].name):
         raise InputError(f"{results}: the newest run has not ended; finish it with --resume, or name a stored run")
@@ -109,7 +111,14 @@ def _by_time(paths: Iterator[Path]) -> list[Path]:
 
 
 def load_run(path: Path) -> Run:
-    document = read_json(path)
+    try:
+        document = read_json(path)
+    except InputError:
+        if conflict := _CONFLICT.search(text := read_text(path)):
+            line = text.count("\n", 0, conflict.start()) + 1
+            advice = "take one side whole, as with `git checkout --theirs`, and run `activitylabels promote` again"
+            raise InputError(f"{path}:{line}: it holds git's merge conflict markers; {advice}") from None
+        raise
     data = document.data
     if not isinstance(data, dict) or "records" not in data:
         raise InputError(f"{path}: not a stored run: it has no `records`")
@@ -138,6 +147,15 @@ def load_run(path: Path) -> Run:
     raise_problems(document.problem(*fault) for fault in _attach_prompts(run, stored.prompts))
     if version == 1:
         rebuild_prompts(run)
+    for record in () if run.manifest else run.records:
+        # LibreChat's results hold no steps. All that is known of a label's tools is the one that it was found to echo.
+        record.tools = tuple(it.partition(":")[2] for it in record.flags or () if it.startswith("tool-echo:"))
+    return run
+
+
+def load_sweep(path: Path) -> Run:
+    if (run := load_run(path)).manifest and run.manifest.search:
+        raise InputError(f"{path}: this is the record of a search; paste its winner into variants.yaml, and run that")
     return run
 
 
@@ -177,4 +195,21 @@ def save_run(run: Run, path: Path, *, as_baseline: bool = False) -> None:
         "prompts": map(json.JSONEncoder(ensure_ascii=False).encode, prompts.items()),
     }
     pieces = json_with_rows(head, **{name: rows for name, rows in sections.items() if rows})
+    if as_baseline and (secrets := _secrets_added_by_code(run)):
+        pattern = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+        pieces = (pattern.sub("[redacted]", piece) for piece in pieces)
     write_atomically(path, map(redact_known, pieces))
+
+
+def _secrets_added_by_code(run: Run) -> set[str]:
+    """Return the secrets that a source or a builder put into the requests, as JSON writes them.
+
+    A baseline gets committed. The cases are committed anyway, and the checks must still see what they hold.
+    """
+
+    def found_in(data: object) -> set[str]:
+        return {secret.value for text in {text for _, text in strings_in(data)} for secret in secrets_in(text)}
+
+    sent = [[it.model_dump() for it in run.variants.values()], [record.prompt for record in run.records]]
+    added = (secrets := found_in(sent)) and secrets - found_in([case.model_dump() for case in run.cases.values()])
+    return {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in added}

@@ -1,6 +1,6 @@
 """A chain runs a case's steps in order, and each label becomes history for the next."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from ..corpus.prompt import Prompt, Prompts, prompt_text
 from ..corpus.templates import render_template
 from ..corpus.variants import Variant
 from ..models.protocol import Request, RequestFailed
-from ..records.record import ChainKey, Record, Side, prompt_id, request_hash
+from ..records.record import ChainKey, Record, Side, history_of, prompt_id, request_hash
 from ..support.errors import InputError
 
 
@@ -66,23 +66,40 @@ class RequestBuilder:
             record.label, record.parse_error = parsed(str(reply), parse, self._functions)
 
 
+def read_again(chain: Sequence[Record], builder: RequestBuilder, variant: Variant) -> list[Record]:
+    """Return a copy of the chain as this variant reads its replies, or nothing if no label would differ."""
+    copies = [replace(record) for record in chain]
+    for copy in copies:
+        if copy.label is not None:
+            builder.read_reply(copy, variant)
+    before, after = ([(it.label, it.parse_error is None) for it in records] for records in (chain, copies))
+    return copies if before != after else []
+
+
 class StoredAnswers:
+    """A resumed answer serves only its own step, and a reusable one serves any equal request."""
+
     def __init__(self, resumed: Iterable[Record] = (), reusable: Iterable[Record] = ()) -> None:
-        """A resumed answer serves only its own step; a reusable one serves any identical request."""
         reusable = [record for record in reusable if record.label is not None]
-        self._anywhere = {record.request_hash: record for record in reversed(reusable)}
-        self._resumed, self._reusable = (
-            {(it.chain, it.side, it.step_id, it.request_hash): it for it in records} for records in (resumed, reusable)
-        )
+        self._resumed = {(it.chain, it.side, it.step_id, it.request_hash): it for it in resumed}
+        # Equal requests may have had different answers, and only a chain's own one leads on to its next stored step.
+        self._reusable = {
+            key: it for it in reversed(reusable) for key in _keys(it.chain, it.side, it.step_id, it.request_hash)
+        }
 
     def __bool__(self) -> bool:
         return bool(self._resumed or self._reusable)
 
     def find(self, chain: ChainKey, side: Side | None, step_id: str, asked: str, *, may_reuse: bool) -> Record | None:
-        place = chain, side, step_id, asked
-        if (resumed := self._resumed.get(place)) or not may_reuse:
+        if (resumed := self._resumed.get((chain, side, step_id, asked))) or not may_reuse:
             return resumed
-        return self._reusable.get(place) or self._anywhere.get(asked)
+        return next(filter(None, map(self._reusable.get, _keys(chain, side, step_id, asked))), None)
+
+
+def _keys(chain: ChainKey, side: Side | None, step_id: str, asked: str | None) -> list[Hashable]:
+    """Return the keys of a reusable answer, the most exact first. A request's hash covers its model and sample."""
+    declared = chain.variant.partition("@")[0]
+    return [(asked, chain.case_id, step_id, declared, side), (asked, chain.case_id, step_id), asked]
 
 
 @dataclass(slots=True, eq=False)
@@ -117,11 +134,10 @@ Fill = Callable[[Record, StepRequest, int], Awaitable[None]]
 
 async def run_chain(chain: Chain, stored: StoredAnswers, fill: Fill, after_a_step: Callable[[], None]) -> None:
     """Raises Stopped if the run ends first; the steps done so far stay in the chain."""
-    previous: list[str] = []
     for step in chain.case.steps:
         record = Record(chain.key.variant, chain.key.sample, chain.key.case_id, step.id, chain.side)
         try:
-            call = chain.builder.make(chain.variant, step, previous, chain.key.sample)
+            call = chain.builder.make(chain.variant, step, history_of(chain.records), chain.key.sample)
             record.prompt, record.prompt_id = call.prompt, prompt_id(call.prompt)
             if earlier := _stored_answer(chain, step, call, stored):
                 record.take_reply_of(earlier)
@@ -133,8 +149,6 @@ async def run_chain(chain: Chain, stored: StoredAnswers, fill: Fill, after_a_ste
         record.production, record.exempt = step.production, chain.exempt
         chain.records.append(record)
         after_a_step()
-        if record.enters_history:
-            previous.append(str(record.label))
 
 
 def forecast(chain: Chain, stored: StoredAnswers) -> Iterator[tuple[Step, StepRequest, Record | None]]:
@@ -144,7 +158,7 @@ def forecast(chain: Chain, stored: StoredAnswers) -> Iterator[tuple[Step, StepRe
         call, record = chain.builder.make(chain.variant, step, previous, chain.key.sample), None
         if earlier := _stored_answer(chain, step, call, stored):
             chain.builder.read_reply(record := replace(earlier, step_id=step.id, prompt=call.prompt), chain.variant)
-            previous += [str(record.label)] * record.enters_history
+            previous += history_of([record])
         else:
             previous.append(f"(the label written for step {step.id})")
         yield step, call, record

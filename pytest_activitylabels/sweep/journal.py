@@ -10,9 +10,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..records.record import Answer, ChainKey, JsonLine, Record
-from ..records.storage import JOURNALS, journals_in, make_results_folder, time_as_name
+from ..records.run import Run
+from ..records.storage import JOURNALS, journals_in, make_results_folder, records_in, time_as_name
 from ..support.errors import InputError
 from ..support.secrets import redact_known
+from ..support.text import counted, listed
 
 _OF_COMMANDS = "answers.jsonl"
 
@@ -26,7 +28,7 @@ class Journal:
         self.records: list[Record] = []
         """Those that an earlier run left here, as are `answers`."""
         self.answers: list[Answer] = []
-        self._path = path
+        self._path, self._stored_as = path, ""
         self._lock = FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
         self._lock.acquire()
         self._file = path.open("a+b", buffering=0)
@@ -56,18 +58,51 @@ class Journal:
         return journal
 
     @classmethod
-    def newest_interrupted(cls, results: Path) -> "Journal":
+    def of_the_last_run(cls, results: Path) -> "Journal":
+        """Open the journal of the last run. An older run must not be finished in its place, and pass for it."""
         for path in reversed(journals_in(results)):
-            try:
-                journal = cls(path)
-            except Timeout:
-                continue
-            except OSError as error:
-                raise InputError(f"{path}: cannot be resumed: {error.strerror}") from None
-            if journal._read():
+            journal = cls._open(path)
+            if not journal.plan:
+                journal.close(delete=True)
+            elif (records := records_in(results)) and records[-1].name > max(path.name, journal._stored_as):
+                journal.close(delete=False)
+                raise InputError(
+                    f"--resume: the last run, {records[-1].name}, has nothing to finish. Before it, {journal} was "
+                    f"left unfinished; to use its answers, run that sweep again with --reuse {path}"
+                )
+            else:
                 return journal
-            journal.close(delete=True)
         raise InputError(f"--resume: no interrupted run in {results}")
+
+    @classmethod
+    def as_a_run(cls, path: Path) -> Run:
+        """Return an unfinished run's answers, for `--reuse`."""
+        if path.parent.name != JOURNALS or not path.is_file():
+            raise InputError(f"--reuse: {path} is neither a stored run nor a journal")
+        journal = cls._open(path)
+        journal.close(delete=False)
+        return Run("", 1, journal.records, answers={answer.request_hash: answer for answer in journal.answers})
+
+    @classmethod
+    def _open(cls, path: Path) -> "Journal":
+        try:
+            journal = cls(path)
+        except Timeout:
+            raise InputError(f"{path}: that run is still going; wait for it to end") from None
+        except OSError as error:
+            raise InputError(f"{path}: cannot be resumed: {error.strerror}") from None
+        journal._read()
+        return journal
+
+    def __str__(self) -> str:
+        day, _, time = self._path.name[:19].partition("T")
+        variants = listed(dict.fromkeys(key.variant for key in self.plan))
+        return f"the run of {day} {time.replace('-', ':')} UTC ({counted(len(self.plan), 'chain')} of {variants})"
+
+    def note_record(self, path: Path) -> None:
+        """Note the record that this run wrote, so that a later one is known to be another run's."""
+        with suppress(OSError):
+            self._write(json.dumps({"storedAs": path.name}))
 
     def begin(self, options: dict[str, Any], plan: Iterable[ChainKey]) -> None:
         if not self.plan:
@@ -93,8 +128,7 @@ class Journal:
         while data:
             data = data[self._file.write(data) :]
 
-    def _read(self) -> bool:
-        """Whether the run got as far as its plan."""
+    def _read(self) -> None:
         self._file.seek(0)
         content = self._file.read()
         # A kill may have torn the last line.
@@ -104,6 +138,8 @@ class Journal:
                 if line.startswith(b'{"options"'):
                     head = json.loads(line)
                     self.options, self.plan = head["options"], [ChainKey(*key) for key in head["plan"]]
+                elif line.startswith(b'{"storedAs"'):
+                    self._stored_as = json.loads(line)["storedAs"]
                 elif line.startswith(b'{"requestHash"'):
                     self.answers.append(Answer.from_json(line))
                 else:
@@ -111,4 +147,3 @@ class Journal:
             except (ValueError, KeyError, TypeError):
                 self.close(delete=False)
                 raise InputError(f"{self._path}:{number}: this line is damaged; delete it to resume") from None
-        return bool(self.plan)

@@ -20,7 +20,7 @@ from .budget import Account, Budget
 from .chain import StepRequest
 from .journal import Journal
 from .limiter import Limiter, Stopped
-from .plan import SweepOptions
+from .selection import SweepOptions
 from .sender import Halt, RequestSender
 
 
@@ -70,7 +70,7 @@ class ModelPool:
         if model not in self._senders:
             choice, most = self.choose(model), self._options.concurrency
             with collector_paused():
-                opened, account = choice.open(), Account(self.budget, self.price(model))
+                opened, account = choice.open(), Account(self.budget, self.price(model), model)
             limiter = Limiter(most or choice.first_concurrency, most or choice.most_concurrency)
             timeout = self._options.timeout or choice.timeout
             self._senders[model] = RequestSender(opened, limiter, account, timeout, partial(self._give_up_on, model))
@@ -141,6 +141,7 @@ class AnswerBuyer:
         record.label = record.reply = reply.text
         record.input_tokens, record.output_tokens = reply.input_tokens, reply.output_tokens
         record.cache_read_tokens, record.cache_write_tokens = reply.cache_read_tokens, reply.cache_write_tokens
+        record.surcharge = reply.surcharge
         record.stop_reason, record.model, record.request_hash = reply.stop_reason, reply.model, asked
         self._keep(record)
 
@@ -161,7 +162,7 @@ class AnswerBuyer:
             why = f" ({halt.message})" if (halt := self._pool.halt) else ""
             raise RequestFailed(f"the run stopped first{why}") from None
         tokens = reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
-        self.book.used[asked] = answer = Answer(asked, model, reply.text, *tokens)
+        self.book.used[asked] = answer = Answer(asked, model, reply.text, *tokens, reply.surcharge)
         self._keep(answer)
         del self._asking[asked]
         return answer.text

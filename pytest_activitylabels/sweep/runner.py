@@ -24,6 +24,7 @@ from .sender import Halt
 
 
 def build_run(prepared: SweepPlan, every: list[Chain], git: Git, stopped: str | None) -> Run:
+    """Assemble the run from its chains, those that needed no sending among them."""
     selection = prepared.selection
     corpus = selection.corpus
     variant_at, case_at = ({name: at for at, name in enumerate(it)} for it in (selection.variants, selection.cases))
@@ -40,7 +41,10 @@ def build_run(prepared: SweepPlan, every: list[Chain], git: Git, stopped: str | 
         for case_id in corpus.cases
         if any(key not in planned for key in selection.chains_of(case_id) if key.variant in variants)
     ]
-    missing = [chain.key for chain in chains if chain.steps_left]
+    missing = [chain.key for chain in chains if chain.steps_left and prepared.is_sent(chain.key)]
+    unsent: dict[str, dict[str, None]] = {}
+    for key in (chain.key for chain in chains if not prepared.is_sent(chain.key)):
+        unsent.setdefault(key.variant, {})[key.case_id] = None
     samples = sorted({key.sample for key in planned})
     model = ",".join(selection.options.models or selection.models[:1])
     manifest = Manifest(
@@ -60,8 +64,11 @@ def build_run(prepared: SweepPlan, every: list[Chain], git: Git, stopped: str | 
         variants_left_out=[name for name in corpus.config.variants if name not in declared],
         cases_left_out=left_out,
         cases_skipped=[case_id for case_id in left_out if "skip" in corpus.cases[case_id].named_marks],
+        unsent={name: list(cases) for name, cases in unsent.items()},
+        search=selection.options.search is not None,
+        accepted=prepared.accepted,
         missing_chains=missing,
-        stopped=stopped if missing or any(chain.steps_left for chain in ordered) else None,
+        stopped=stopped if missing or any(chain.steps_left for chain in ordered if chain.side) else None,
     )
     # A draw that was cut short pairs with nothing. Its answers stay in the journal, for --resume.
     draws = [record for chain in ordered if chain.side and not chain.steps_left for record in chain.records]
@@ -88,6 +95,7 @@ class SweepRunner:
         self.buyer = AnswerBuyer(self.pool, self._journal, prepared.project, prepared.known_answers)
         self._started_at: float | None = None
         self._planned: set[ChainKey] = set()
+        self._unsent: list[Chain] = []
         self._steps_planned = self._steps_done = 0
         self.scheduler = ChainScheduler(self.pool, self._run, self._grade)
 
@@ -96,7 +104,7 @@ class SweepRunner:
         return self._started_at is not None
 
     def add(self, chains: list[Chain]) -> list[Chain]:
-        """Start a round. The first is the plan that `--resume` keeps to."""
+        """Start a round, and return the chains that will run. The first round is the plan that `--resume` keeps to."""
         if not self.started:
             self._started_at = time.monotonic()
             try:
@@ -104,6 +112,8 @@ class SweepRunner:
             except OSError as error:
                 self.scheduler.stop(Halt("fault", f"answers cannot be saved: {error.strerror}"))
         self._planned.update(chain.key for chain in chains)
+        self._unsent += [it for it in chains if not (it.side or self.prepared.is_sent(it.key))]
+        chains = [it for it in chains if it.side or self.prepared.is_sent(it.key)]
         self._steps_planned += sum(chain.steps_left for chain in chains)
         return self.scheduler.add(chains)
 
@@ -131,7 +141,9 @@ class SweepRunner:
     def so_far(self, stopped: str | None = None) -> Run:
         """`stopped` is the reason to give if chains are missing."""
         halt = self.pool.halt
-        run = build_run(self.prepared, self.scheduler.chains, self.git, halt.message if halt else stopped)
+        run = build_run(
+            self.prepared, self.scheduler.chains + self._unsent, self.git, halt.message if halt else stopped
+        )
         assert run.manifest
         run.answers = self.buyer.book.used
         models = [*self.prepared.selection.models, *self.pool.optional, *(it.model for it in run.answers.values())]
@@ -149,10 +161,8 @@ class SweepRunner:
         except InputError as error:
             run.path = _saved_elsewhere(run, run.path.name, error)
         # A resumed run may have covered only part of the first one's plan.
-        unfinished = unsettled or not self._planned.issuperset(self._journal.plan)
-        # A journal with no answer must not hide an older one from --resume.
-        refused = (halt := self.pool.halt) is not None and halt.cause == "fault"
-        resumable = unfinished and bool(run.records or self._journal.records or not refused)
+        resumable = unsettled or not self._planned.issuperset(self._journal.plan)
+        self._journal.note_record(run.path)
         self._journal.close(delete=run.path.parent == results and not resumable)
         return resumable
 
@@ -163,6 +173,8 @@ class SweepRunner:
 
     def _prices(self, models: list[str]) -> dict[str, Price]:
         """A run that bought nothing keeps the prices that were paid, and is spared loading the price list."""
+        if not (self.pool.answers or self.scheduler.chains):
+            return {}
         reused, config = self.prepared.reused, self.prepared.selection.corpus.config
         paid = reused.prices if reused and not self.pool.answers else {}
         kept = {it: paid[it] for it in models if it in paid and not any(e.price for e in config.model_entries(it))}
