@@ -312,7 +312,8 @@ def test_a_model_that_is_a_little_worse_on_several_flags_fails(scripted):
 
     scripted.respond, scripted.responders["cheap"] = flawed_in(0.16), flawed_in(0.3)
     promote(scripted.corpus(**{f"case{number}": 1 for number in range(60)}), variants="shipping")
-    assert [it.kind for it in gate(scripted, variants="shipping", model="cheap").failures] == ["regression"]
+    result = gate(scripted, variants="shipping", model="cheap")
+    assert [it.kind for it in result.failures] == ["regression"]
 
 
 def test_drift_fails_whether_or_not_the_prompt_was_edited_since(promoted):

@@ -17,7 +17,7 @@ from ..corpus.variants import VariantsFile
 from ..models.prices import price_of
 from ..models.protocol import Request
 from ..records.run import PRODUCTION, Run, production_records, take_todays_expectations
-from ..records.storage import load_run, load_sweep, save_run, time_as_name
+from ..records.storage import load_run, load_sweep, newest_run, save_run, time_as_name
 from ..support.errors import InputError
 from ..support.text import listed
 from ..sweep.chain import RequestBuilder
@@ -104,12 +104,12 @@ class RescoreOptions(NamedTuple):
     max_cost: float | None = None
 
 
-def rescore(path: Path, options: RescoreOptions) -> tuple[Assessment, list[str]]:
-    """Return the run's assessment by today's checks, and lines on what judges were asked."""
-    run = load_sweep(path)
+def rescore(file: Path | None, options: RescoreOptions) -> tuple[Assessment, list[str]]:
+    """Return the assessment of a stored run, by default the newest, and lines that say what was done."""
+    run = load_sweep(path := file or newest_run(options.results))
     if not any(record.label is not None for record in run.records):
         why = (run.manifest and run.manifest.stopped) or next((it.error for it in run.records), "nothing was sent")
-        raise InputError(f"{path}: this run has no labels: {why}")
+        raise InputError(f"{path}: {'this' if file else 'the newest'} run has no labels: {why}")
     against = _old_side(options.against, run, options.corpus) if options.against else None
     control = run.manifest.control if run.manifest else None
     if options.control:
@@ -123,7 +123,10 @@ def rescore(path: Path, options: RescoreOptions) -> tuple[Assessment, list[str]]
     spending = _grade_asking(today, run, against, options) if options.ask else []
     if not options.ask:
         today.grade_offline(run, against)
-    return Assessment(run, today.config, today.checks, control, against, today.warnings, offline=True), spending
+    return Assessment(run, today.config, today.checks, control, against, today.warnings, offline=True), [
+        f"rescoring {path}",
+        *spending,
+    ]
 
 
 def compare_runs(old: Path, new: Path, corpus: Path, *, corpus_must_exist: bool) -> Assessment:

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..api.rescore import RescoreOptions, rescore
-from ..records.storage import newest_run
 from ..reports.lines import Line, print_lines
 from ..reports.terminal import summary
 from ..reports.writing import write_reports
@@ -36,8 +35,7 @@ def run(arguments: Namespace) -> int:
         ask=arguments.ask,
         max_cost=arguments.max_cost,
     )
-    path = arguments.file or newest_run(options.results)
-    assessment, spending = rescore(path, options)
-    print_lines([*map(Line, [f"rescoring {path}", *spending]), *summary(assessment, evidence=True)])
+    assessment, done = rescore(arguments.file, options)
+    print_lines([*map(Line, done), *summary(assessment, evidence=True)])
     print_lines(Line(f"wrote {it}") for it in write_reports(assessment, options.results, options.corpus))
     return 0 if assessment.passed else 1
