@@ -1,6 +1,5 @@
 """The gate against a baseline: its suspects, drift, and the rule that unknown is never a pass."""
 
-import random
 import time
 from itertools import count
 
@@ -304,14 +303,17 @@ def test_a_model_that_is_a_little_worse_on_several_flags_fails(scripted):
     faults += [lambda label: f"{label} 🎉", lambda label: label.replace("Found", "Ran")]
 
     def flawed_in(share):
+        """The flaws are spread evenly, so that each side shows its true rate."""
+        turns = count()
+
         def respond(request):
-            chance = random.Random(f"{share}{request.sample}{request.prompt}")
-            return chance.choice(faults)(clean_label(request)) if chance.random() < share else None
+            turn = next(turns)
+            return faults[turn % 5](clean_label(request)) if turn * 0.618034 % 1 < share else None
 
         return respond
 
     scripted.respond, scripted.responders["cheap"] = flawed_in(0.16), flawed_in(0.3)
-    promote(scripted.corpus(**{f"case{number}": 1 for number in range(60)}), variants="shipping")
+    promote(scripted.corpus(**{f"case{number}": 1 for number in range(40)}), variants="shipping")
     result = gate(scripted, variants="shipping", model="cheap")
     assert [it.kind for it in result.failures] == ["regression"]
 

@@ -31,6 +31,7 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         text = self.amount(self.new) if self.old is None else f"{self.amount(self.old)} → {self.amount(self.new)}"
         change = f" ({self.new / self.old - 1:+,.0%})" if self.old and self.new is not None else ""
+        change = " (no change)" if change[2:] in ("+0%)", "-0%)") else change
         return f"{self.name} {text}{' for 1,000 labels' * (self.name == 'cost')}{change}"
 
 

@@ -255,7 +255,7 @@ class Gate:
         inquiries.sort(key=lambda named: get_args(Outcome).index(named[1].outcome))
         return [
             f"The gate made {counted(len(draws), 'extra request')} (cost {dollars(self.new.dollars(draws))}), "
-            f"for the old side's labels and {counted(len(inquiries), 'suspect')}.",
+            + (f"and looked into {counted(len(inquiries), 'suspect')}." if inquiries else "for the old side's labels."),
             *(say.inquiry_line(sides, inquiry) for sides, inquiry in inquiries),
         ]
 

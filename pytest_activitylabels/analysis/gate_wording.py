@@ -38,7 +38,8 @@ def unchanged(sides: Sides) -> Verdict:
 def passed(sides: Sides, pairs: Pairs) -> Verdict:
     over = [counted(pairs.compared, "pair") + " of chains"] if pairs.blocks else []
     over += [counted(len(sides.readings), "chain") + " read by both parsers"] if sides.readings else []
-    message = f"{sides.variant}: no flag rose from {sides.runs.old.name}" + f", over {' and '.join(over)}" * bool(over)
+    none = "no other flag" if sides.measuring.accepted else "no flag"
+    message = f"{sides.variant}: {none} rose from {sides.runs.old.name}" + f", over {' and '.join(over)}" * bool(over)
     return Verdict("regression", sides.variant, True, message, variant=sides.variant)
 
 
@@ -52,7 +53,7 @@ def read_worse(sides: Sides) -> list[Verdict]:
             net.subtract((flag_name(it), new.case, step) for it in had - has)
             # Trading one fault of form for another, as cutting a prefix off may, leaves a label no worse.
             grave = {it for it in has - had if flag_name(it) in (*measuring.meaning, *_NO_LABEL)}
-            for flag in {flag_name(it) for it in (has - had if len(has) > len(had) else grave)}:
+            for flag in sorted({flag_name(it) for it in (has - had if len(has) > len(had) else grave)}):
                 net[flag, new.case, step] += 1
                 worse[flag, new.case, step].append(Shown(after, before))
     by_flag: dict[str, list[Shown]] = defaultdict(list)
