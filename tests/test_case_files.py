@@ -81,6 +81,7 @@ def test_a_line_may_be_a_whole_case_and_a_row_may_name_itself(scripted):
         ("a.csv", "input\n", "a.csv: holds no cases"),
         ("a.csv", "My cases,,\ninput,expected,note\nx,y,z", "a.csv:2: .*3 cells under 1 .*if line 1 is a title"),
         ("a.csv", "\nMy cases\ninput;expected\nx;y", "if line 2 is a title"),
+        ("a.csv", "My cases, March\ninput,Expected\nx,y", "a.csv:2: these look like the column names"),
         ("a.tsv", "\t\tMy cases\ninput\texpected\tnote\nx\ty\tz", "if line 1 is a title"),
         ("a.csv", "input,__expected\nx,llm-rubric: is kind", "a.csv:2: __expected: this assertion cannot be checked"),
         ("a.csv", "input,__expected\nx,is-json", "cannot be checked"),

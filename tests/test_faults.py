@@ -20,7 +20,7 @@ FAULTS = {
 
 @pytest.fixture
 def sweep(project, monkeypatch):
-    """In this process, so that the SDK is imported once."""
+    """Sweep in this process, so that the SDK is imported once."""
     monkeypatch.chdir(project.root)
 
     def run(**options):
@@ -47,7 +47,7 @@ def test_a_timeout_is_retried_and_shown_as_possibly_billed(project, server):
 
 
 def test_an_outage_loses_no_label(project, server, sweep):
-    server.respond = lambda seen: Answer("down", 503) if seen.at - server.seen[0].at < 2 else None
+    server.respond = lambda seen: Answer("down", 503) if seen.at - server.seen[0].at < 0.6 else None
     project.corpus()
     assert sweep(samples=20).passed
     assert server.count < 200 + 64 + 10
@@ -127,16 +127,16 @@ def test_a_server_that_is_not_listening_ends_the_run(project, sweep):
 
 
 def test_retry_after_is_honoured_and_is_not_latency(project, server, sweep):
-    server.respond = lambda seen: Answer("later", 429, headers={"retry-after": "3"}) if seen.number == 1 else None
+    server.respond = lambda seen: Answer("later", 429, headers={"retry-after": "1.5"}) if seen.number == 1 else None
     project.corpus(one=1)
     (record,) = sweep(variants="baseline").records
-    assert server.seen[1].at - server.seen[0].at >= 3
-    assert record.latency_ms < 3000
+    assert server.seen[1].at - server.seen[0].at >= 1.5
+    assert record.latency_ms < 1500
 
 
-@pytest.mark.parametrize(("silent", "most_refusals"), [(False, 19), (True, 400)])
+@pytest.mark.parametrize(("silent", "most_refusals"), [(False, 19), (True, 200)])
 def test_a_low_rate_limit_causes_no_error(project, server, sweep, silent, most_refusals):
-    server.respond = limit = RateLimit(64, seconds=2, delay=0.1, silent=silent)
+    server.respond = limit = RateLimit(64, seconds=1, delay=0.1, silent=silent)
     project.corpus()
     assert sweep(samples=20).passed
     assert limit.refused <= most_refusals

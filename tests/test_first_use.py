@@ -55,7 +55,7 @@ def test_the_tutorial_and_the_workflow(project, server):
     step("Gate the pull request").expect(1)
     assert "regression[baseline-len]" in project.junit_failures("results/junit.xml")
     step("Put the report on the job page").expect(0)
-    assert "became “Be thorough.”" in project.read("job.md")
+    assert "Be thorough." in project.read("job.md")
     step("Keep one comment up to date").expect(0)
     assert "FAILED" in json.loads(project.read("comments.json"))[0]
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..support.csv_files import CSV_SUFFIXES, read_csv
+from ..support.csv_files import CSV_SUFFIXES, column_name, read_csv
 from ..support.documents import Document, Location, python_document, raise_problems, validate
 from ..support.errors import InputError
 from ..support.files import MAX_CORPUS_FILE_BYTES
@@ -87,6 +87,8 @@ def case_documents(path: Path) -> Iterable[Document]:
     problems: list[str] = []
     if path.suffix.lower() in CSV_SUFFIXES:
         rows = list(read_csv(path, max_bytes=MAX_CORPUS_FILE_BYTES))
+        if rows and _names_an_expectation(rows[0].data.values()) and not _names_an_expectation(rows[0].data):
+            raise rows[0].error((), "these look like the column names; delete the title above them")
     elif path.suffix.lower() in ROW_SUFFIXES:
         rows = list(read_json_lines(path, problems, max_bytes=MAX_CORPUS_FILE_BYTES))
     elif isinstance((whole := read_yaml_or_json(path)).data, list):
@@ -100,6 +102,10 @@ def case_documents(path: Path) -> Iterable[Document]:
         row._replace(data={"id": f"{from_system(path.stem)}-{position}"} | _case_in_row(row))
         for position, row in enumerate(rows, start=1)
     )
+
+
+def _names_an_expectation(cells: Iterable[str]) -> bool:
+    return any(_EXPECTATION_COLUMN.fullmatch(column_name(cell)) for cell in cells)
 
 
 def _line_in_row(whole: Document, index: int, location: Location) -> int:
@@ -136,7 +142,7 @@ def _case_in_row(row: Document) -> dict[str, Any]:
     step: dict[str, Any] = {"vars": row.data}
     case: dict[str, Any] = {"steps": [step]}
     for column, cell in row.data.items():
-        name = "_".join(column.lower().split())
+        name = column_name(column)
         if cell is None or not str(cell).strip():
             continue
         if name == "id":

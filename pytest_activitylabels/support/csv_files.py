@@ -43,8 +43,12 @@ def read_csv(path: Path, *, max_bytes: int = MAX_DATA_FILE_BYTES) -> Iterator[Do
             raise InputError(f"{path}:{line}: not valid CSV: {error}{advice}") from None
 
 
+def column_name(heading: str) -> str:
+    return "_".join(heading.lower().split())
+
+
 def _column_names(cells: list[str]) -> list[str]:
-    names = ["_".join(cell.lower().split()) for cell in cells]
+    names = list(map(column_name, cells))
     while names and not names[-1]:
         names.pop()
     # Data frames are saved with an unnamed first column, of row numbers.
