@@ -155,6 +155,13 @@ def test_a_sentence_became_another_only_if_it_was_reworded_in_place(new, changes
     assert factors(old, Variant(name="new", instruction=new)).changes == changes
 
 
+def test_a_change_at_the_end_of_a_long_sentence_is_quoted():
+    old, new = (Variant(name="it", instruction=f"Write {'very ' * 60}{word} headers.") for word in ("short", "long"))
+    (change,) = factors(old, new).changes
+    assert "very short headers.” became “…" in change
+    assert change.endswith("very long headers.”")
+
+
 LINES = st.lists(st.sampled_from(["Be brief.", "Be very brief.", "Name no tool.", "Name no file.", "短く書く。"]))
 
 

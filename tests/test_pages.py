@@ -78,7 +78,7 @@ def test_a_failure_leads_to_its_labels_old_beside_new_and_on_to_the_prompt(scrip
 def test_a_failed_gate_opens_like_a_code_review(scripted, report, viewport):
     promote_off_the_loop(scripted.corpus(**CASES))
     edit(scripted)
-    scripted.respond = wordy_after_the_edit()
+    scripted.respond = wordy_after_the_edit("(case03)")
     gate(scripted)
     page = report(viewport)
 
@@ -88,7 +88,7 @@ def test_a_failed_gate_opens_like_a_code_review(scripted, report, viewport):
     assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
     assert headings(page) == ["shipping", "baseline"]
     clean = page.locator("#history figure").first
-    expect(clean.locator("figcaption")).to_have_text("clean100% → 0%")
+    expect(clean.locator("figcaption")).to_have_text("clean100% → 93.3%")
     before, now = (it.bounding_box() for it in clean.locator("circle").all())
     assert (before["x"] < now["x"], before["y"] < now["y"]) == (True, True)
 

@@ -11,7 +11,8 @@ from pytest_activitylabels.reports import markdown, tables
 from pytest_activitylabels.reports.overview import Overview
 from pytest_activitylabels.reports.terminal import summary
 
-from .support.gating import edit, gate, promote, wordy_after_the_edit
+from .support.gating import BASELINE, edit, gate, promote, wordy_after_the_edit
+from .support.pull_requests import VARIANTS, Repository, word_of
 from .support.server import Answer, clean_label
 from .support.ten_variants import CASES, ten_variants
 
@@ -88,7 +89,7 @@ def test_the_gate_says_unchanged_or_what_it_drew_and_the_files_keep_the_history(
     all_say(shown, "4 times in 5", only=LONG)
     assert "4 times in 5" not in shown["summary.md"]
     scripted.respond = lambda request: clean_label(request) + "." * ("brief" in request.system)
-    all_say(views(scripted, scripted.sweep(**gated)), "The second stage looked into", "punct: confirmed", only=LONG)
+    all_say(views(scripted, scripted.sweep(**gated)), "extra requests", "punct rose", only=LONG)
 
 
 def test_a_failed_gate_names_the_variant_and_flag_then_the_edit_then_the_labels(scripted):
@@ -103,6 +104,64 @@ def test_a_failed_gate_names_the_variant_and_flag_then_the_edit_then_the_labels(
         assert places == sorted(places)
     assert "| step | old | new | fault |" in scripted.read("results/summary.md")
     assert shown["latest.md"].index("flag shipping baseline") > 0
+
+
+def test_untouched_variants_are_named_once_and_are_not_gates_passed(scripted):
+    promote(ten_variants(scripted), samples=2)
+    scripted.write(
+        "corpus/variants.yaml", scripted.read("corpus/variants.yaml").replace("as shipping", "as a shipping")
+    )
+    shown = views(scripted, gate(scripted, samples=2, reuse=BASELINE))
+
+    for name in LONG:
+        assert shown[name].lower().count("gate passed") == 1
+        assert "nchanged, so not tested: baseline, wording-a" in shown[name]
+    assert not any(word in shown["summary.md"] for word in ("nchanged", "wording-a", "4 times in 5"))
+    all_say(shown, "You can ship this", "cost $0.1500 → $0.1500")
+
+
+def test_a_pull_request_that_touches_nothing_reads_as_a_pass(scripted):
+    shown = views(scripted, Repository(scripted, [1, 1]).gate())
+    all_say(shown, "passed, unchanged", "You can ship this: nothing that affects a label has changed since main.")
+    assert not any(word in text for text in shown.values() for word in ("0 labels", "gate passed", "FAILED"))
+
+
+def test_an_edit_in_code_is_shown_by_the_prompt_that_it_changed_and_so_is_its_fix(scripted):
+    repository = Repository(scripted, [3, 1, 1])
+    repository.edit("helper", word_of(0, 1))
+    all_say(views(scripted, repository.gate()), "“live” got worse on len", "prompt of case0/2", "RAMBLE")
+
+    repository.commit()
+    repository.replace("src/app/helpers.py", "RAMBLE", "calmly")
+    shown = views(scripted, repository.gate())
+    all_say(
+        shown, "You can ship this: it fixes 1 case", "case0, 3 of 3 → 0 of 3", "In the cases that the change touches"
+    )
+
+
+def test_earlier_labels_in_a_prompt_are_not_taken_for_an_edit(scripted):
+    repository = Repository(scripted, [3])
+    repository.replace("src/app/prompts.py", "{len(previous)}", "{previous}")
+    repository.commit()
+    repository.edit("instruction", "")
+    repository.replace("corpus/variants.yaml", "    source:", "    max_tokens: 99\n    source:")
+    assert not any("prompt of" in text for text in views(scripted, repository.gate()).values())
+
+
+def test_drift_a_budget_and_an_accepted_regression_each_say_what_they_are(scripted):
+    repository = Repository(scripted, [1] * 6, VARIANTS + "budgets: {cost: +25%}")
+    repository.promote()
+    repository.commit()
+    scripted.respond = lambda request: clean_label(request) + "."
+    all_say(views(scripted, repository.sweep(against=BASELINE)), "No edit is to blame")
+
+    repository.edit("instruction", "", "Be kind.")
+    scripted.respond = lambda request: Reply(clean_label(request), 1300 if "kind" in request.system else 100, 10)
+    all_say(views(scripted, repository.gate()), "“live” is over budget", "Be kind.", "the budget is +25%")
+
+    scripted.respond = lambda request: clean_label(request) + "." * ("kind" in request.system)
+    scripted.write("corpus/accepted.yaml", "- {regression: punct, reason: we want sentences}")
+    all_say(views(scripted, repository.gate()), "if you agree with the losses", "we want sentences")
 
 
 @pytest.mark.slow

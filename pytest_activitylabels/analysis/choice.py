@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..corpus.thresholds import share_of
-from ..support.text import dollars, listed
+from ..support.text import counted, dollars, listed
 from .assessment import Assessment
 from .compare import Comparison
 from .gate import Gate
@@ -48,7 +48,10 @@ def choose_variant(assessment: Assessment) -> Choice:
 
 
 def _judge_the_change(assessment: Assessment, gate: Gate) -> Choice:
-    if any(not it.passed and it.kind == "regression" and it.labels for it in gate.verdicts):
+    if worse := [it.variant for it in gate.verdicts if not it.passed and it.kind == "regression" and it.labels]:
+        edits = [it.sides.changes for name, it in gate.variants.items() if name in worse]
+        if all(factors and not factors.changes for factors in edits):
+            return Choice(f"No edit is to blame: the same requests now get worse labels than in {gate.against}.")
         return Choice(f"Do not ship this: it writes worse labels than {gate.against}.")
     if assessment.errors:
         return _cannot_tell(assessment)
@@ -59,7 +62,9 @@ def _judge_the_change(assessment: Assessment, gate: Gate) -> Choice:
         return Choice("You can ship this, if you agree with the losses that it accepts.")
     if gate.unchanged:
         return Choice(f"You can ship this: nothing that affects a label has changed since {gate.against}.")
-    return Choice(f"You can ship this: the gate found nothing worse than in {gate.against}.")
+    fixed = sum(it.kind == "fixed" for it in gate.verdicts)
+    gain = f"it fixes {counted(fixed, 'case')}, and " if fixed else ""
+    return Choice(f"You can ship this: {gain}the gate found nothing worse than in {gate.against}.")
 
 
 def _cannot_tell(assessment: Assessment) -> Choice:

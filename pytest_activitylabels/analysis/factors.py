@@ -11,6 +11,8 @@ from ..corpus.variants import Variant
 from ..support.secrets import redact
 from ..support.text import shortened
 
+QUOTED_LENGTH = 120
+
 # Two sentences count as one that was reworded only if they share this much of their wording.
 _LEAST_LIKENESS = 0.6
 # The search for a reworded sentence looks only this far ahead, so that it stays quick in a long instruction.
@@ -87,6 +89,16 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> list[DiffLine]:
     return lines
 
 
+def from_the_difference(old: str, new: str, most: int) -> tuple[str, str]:
+    """Shorten two versions of a line, dropping their common start if the difference would otherwise be cut off."""
+    old, new = redact(old), redact(new)
+    differing = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    start = next(differing, min(len(old), len(new))) - most // 4
+    if start > 0 and max(len(old), len(new)) > most:
+        old, new = f"…{old[start:]}", f"…{new[start:]}"
+    return shortened(old, most), shortened(new, most)
+
+
 def words_to_diff(line: str) -> list[str]:
     """Cut a line into words, marks and spaces. Each Chinese or Japanese character counts as a word."""
     return re.findall(r"[^\W\u3040-\u9fff]+|\s+|.", line)
@@ -126,8 +138,8 @@ def _sentence_changes(old: Variant, new: Variant) -> list[str]:
         tables = [_sentences(old.instruction), _sentences(new.instruction)]
     before, after = ({text: name for name, text in table.items()} for table in tables)
 
-    def named(text: str, names: dict[str, str]) -> str:
-        quoted = f"“{shortened(text, 120)}”"
+    def named(text: str, names: dict[str, str], excerpt: str = "") -> str:
+        quoted = f"“{excerpt or shortened(text, QUOTED_LENGTH)}”"
         return quoted if re.fullmatch(r"s\d+", names[text]) else f"{names[text]} {quoted}"
 
     changes, moved = [], []
@@ -135,7 +147,8 @@ def _sentence_changes(old: Variant, new: Variant) -> list[str]:
         if was == now:
             continue
         if was is not None and now is not None:
-            changes.append(f"{named(was, before)} became {named(now, after)}")
+            excerpts = from_the_difference(was, now, QUOTED_LENGTH)
+            changes.append(f"{named(was, before, excerpts[0])} became {named(now, after, excerpts[1])}")
         elif was is not None and was not in after:
             changes.append(f"dropped {named(was, before)}")
         elif now is not None and now not in before:

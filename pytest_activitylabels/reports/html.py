@@ -10,7 +10,8 @@ from ..analysis.verdicts import Shown
 from ..checks.base import flag_name
 from ..records.record import Record
 from ..records.run import Run
-from . import figures
+from .charts import history_charts, interval_axis
+from .edits import Edit, prompt_pieces
 from .overview import Overview
 from .rendering import html_environment
 from .tables import CaseTable, case_tables
@@ -23,7 +24,7 @@ def render_html(assessment: Assessment) -> str:
     overview = Overview(assessment)
     values = overview.template_values()
     cases, cases_note = case_tables(assessment.run, MOST_LABELS)
-    compared = [*assessment.comparisons, *overview.edits]
+    compared = [*assessment.comparisons, *overview.before_and_after]
     compared += [it for ablation in assessment.ablations for it in ablation.comparisons]
     data, cells = _page_data(overview, [tally.variant for tally in values["tallies"]], cases)
     template = html_environment().get_template("latest.html.j2")
@@ -35,8 +36,9 @@ def render_html(assessment: Assessment) -> str:
         cells=cells,
         samples=sorted({row.sample for case in cases for row in case.rows}),
         most_labels=MOST_LABELS_OF_A_VERDICT,
-        axis=figures.interval_axis(compared),
-        figures=figures,
+        axis=interval_axis(compared),
+        history_charts=history_charts,
+        edit_of=Edit,
         link=_link_to_labels,
     )
 
@@ -122,7 +124,7 @@ class _Cells:
     def _number(self, record: Record, run: Run, variant: str, *, old: bool) -> int:
         if id(record) not in self._numbers:
             self._numbers[id(record)] = len(self.rows)
-            is_extra = record.side is not None and (record.side == "new" or record.sample > run.samples)
+            is_extra = record.side == "new" or (record.side == "old" and record.sample > run.samples)
             # latest-views.js unpacks these values in the same order.
             self.rows.append(
                 [
@@ -136,7 +138,7 @@ class _Cells:
                     self.text(record.label),
                     self.text(record.reply if record.reply != record.label else None),
                     self.text(record.fault),
-                    [self.text(piece) for piece in figures.prompt_pieces(record.prompt)],
+                    [self.text(piece) for piece in prompt_pieces(record.prompt)],
                     [[self.text(flag), self.text(self._reason(record, flag))] for flag in record.flags or ()],
                 ]
             )

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from ..analysis.assessment import Assessment
 from ..analysis.choice import Choice, choose_variant, spoken_name, what_to_ship
 from ..analysis.compare import Comparison
+from ..analysis.measures import ANY_FLAG
 from ..analysis.verdicts import Shown, Verdict
 from ..records.run import Run
 from ..support.text import counted, dollars, listed, percent, shortened
 from . import tables
+from .edits import Edit
 
 _FLAGS_IN_A_TITLE = 3
 _EXAMPLES = 3
@@ -23,8 +25,8 @@ class FailureGroup(NamedTuple):
     title: str
     variant: str | None
     verdicts: list[Verdict]
-    comparison: Comparison | None
-    """This compares the variant with its old self in a gated run, and otherwise with the control."""
+    edit: Edit | None
+    """This is how the variant differs from its old self in a gated run, and otherwise from the control."""
 
     @property
     def examples(self) -> list[Shown]:
@@ -57,7 +59,7 @@ class Overview:
     def choice_of_variant(self) -> Choice | None:
         """A gated run opens with the answer about its change, so its choice among variants is given further down."""
         assessment = self.assessment
-        is_open = assessment.gate and assessment.passed and assessment.comparisons
+        is_open = assessment.gate and assessment.passed and assessment.comparisons and not assessment.run.unsent
         return choose_variant(assessment) if is_open else None
 
     @cached_property
@@ -70,9 +72,9 @@ class Overview:
         by_variant: dict[str | None, list[Verdict]] = {}
         for verdict in self.failures:
             by_variant.setdefault(verdict.variant, []).append(verdict)
-        comparisons = {it.name: it for it in (self.edits if gate else assessment.comparisons)}
+        edits = self.edits if gate else {it.name: Edit(it.factors) for it in assessment.comparisons if it.factors}
         return [
-            FailureGroup(_title(assessment, verdicts), name, verdicts, comparisons.get(name or ""))
+            FailureGroup(_title(assessment, verdicts), name, verdicts, edits.get(name or ""))
             for name, verdicts in by_variant.items()
         ]
 
@@ -83,12 +85,20 @@ class Overview:
         return first.title + (f", and {counted(more, 'other variant')} failed" if more and first.variant else "")
 
     @cached_property
-    def edits(self) -> list[Comparison]:
+    def before_and_after(self) -> list[Comparison]:
         """Return the gate's comparisons, without those of the variants that were not touched."""
         gate = self.assessment.gate
-        if not gate or gate.unchanged:
-            return []
-        return [it for it in gate.comparisons if it.name not in self.unchanged]
+        return [it for it in gate.comparisons if it.name not in self.unchanged] if gate else []
+
+    @cached_property
+    def edits(self) -> dict[str, Edit]:
+        """Return what changed in each variant since the gate's old side."""
+        gate, compared = self.assessment.gate, {it.name: it for it in self.before_and_after}
+        return {
+            name: Edit(factors, compared.get(name), [it for v in self.failures if v.variant == name for it in v.labels])
+            for name, variant in (gate.variants.items() if gate else ())
+            if (factors := variant.sides.changes) and factors.changes
+        }
 
     @cached_property
     def unchanged(self) -> list[str]:
@@ -106,15 +116,18 @@ class Overview:
     def clean_share(self) -> str:
         """Say how many labels are clean in the variant that the run is about, since a pooled share would hide it."""
         tallies = self.assessment.candidates
-        names = [*(it.variant for it in self.failure_groups), self.choice.variant, *(it.name for it in self.edits)]
+        names = [*(it.variant for it in self.failure_groups), self.choice.variant, *self.edits]
         tally = next((tallies[it] for it in [*names, *(tallies if len(tallies) == 1 else ())] if it in tallies), None)
         if tally is None or not tally.labels:
             return ""
         whose = f"the labels of {spoken_name(self.assessment, tally.variant)}" if len(tallies) > 1 else "labels"
-        old = next((it.old for it in self.edits if it.name == tally.variant and it.old.labels), None)
-        before = f", against {percent(old.clean / old.labels)} before" if old else ""
-        share = percent(tally.clean / tally.labels)
-        return f"{share} of {whose} are clean ({tally.clean:,} of {tally.labels:,}){before}"
+        share = f"{percent(tally.clean / tally.labels)} of {whose} are clean ({tally.clean:,} of {tally.labels:,})"
+        for it in self.before_and_after:
+            # The old share is given only if it covers the same cases.
+            if it.name == tally.variant and it.pairs.steps == tally.labels and it.old.labels:
+                share += f", against {percent(it.old.clean / it.old.labels)} before"
+        is_partial = self.assessment.run.unsent.get(tally.variant)
+        return f"In the cases that the change touches, {share}" if is_partial else share
 
     @property
     def headline(self) -> str:
@@ -188,13 +201,16 @@ def _title(assessment: Assessment, verdicts: list[Verdict]) -> str:
     if first.kind == "error":
         cause = shortened(first.message, 120)
         return cause[:1].upper() + cause[1:]
-    who = spoken_name(assessment, first.variant) if first.variant else "This run"
+    if not first.variant:
+        return "Cases have left the corpus" if first.subject == "dropped" else "The gate could not compare the variants"
+    who = spoken_name(assessment, first.variant)
     flags = list(dict.fromkeys(it.flag for it in verdicts if it.flag and it.labels and it.kind == first.kind))
+    flags = [flag for flag in flags if flag != ANY_FLAG]
     if len(flags) > _FLAGS_IN_A_TITLE:
         flags[_FLAGS_IN_A_TITLE - 1 :] = [f"{len(flags) - _FLAGS_IN_A_TITLE + 1} more flags"]
     on = f" on {' and '.join(filter(None, [', '.join(flags[:-1]), flags[-1]]))}" if flags else ""
     if first.kind == "regression":
-        return f"{who} got worse{on}" if first.labels else f"{who} failed the gate"
+        return f"{who} got worse{on or ' overall'}" if first.labels else f"{who} failed the gate"
     if first.kind == "budget":
         return f"{who} is over budget"
     return f"{who} is over its threshold{on}" if flags else f"{who} has a threshold that measured nothing"

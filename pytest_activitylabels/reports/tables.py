@@ -87,19 +87,23 @@ def ranking_legend(assessment: Assessment) -> list[str]:
 
 def gate_table(gate: Gate, comparisons: list[Comparison]) -> Table:
     failed = {verdict.variant for verdict in gate.verdicts if not verdict.passed}
-    results = {verdict.variant: "passed" for verdict in gate.verdicts if verdict.kind != "unchanged"}
+    unchanged = {verdict.variant for verdict in gate.verdicts if verdict.kind == "unchanged"}
     rows = [
         {
             "variant": it.name,
-            "gate": "FAILED" if it.name in failed else results.get(it.name, "unchanged"),
+            "gate": "FAILED" if it.name in failed else "unchanged" if it.name in unchanged else "passed",
             "clean": f"{_clean(it.old)} → {_clean(it.new)}",
             CHANGE: it.total.interval.in_points,
-            "cost of 1,000": f"{dollars(it.old.dollars_per_thousand)} → {dollars(it.new.dollars_per_thousand)}",
             "commonest flags": _commonest_flags(it.new),
         }
         for it in comparisons
     ]
     return _table(rows)
+
+
+def gate_legend(gate: Gate) -> str:
+    legend = f"Each arrow leads from {gate.against} to this run. The change is in flags per 100 labels"
+    return legend + (", without the accepted ones." if any(it.regression for it in gate.accepted) else ".")
 
 
 def examples_table(examples: list[Shown], flag: str | None) -> Table:

@@ -34,10 +34,12 @@ def summary(assessment: Assessment, *, evidence: bool) -> Iterator[Line]:
     for note in assessment.notes:
         yield from (Line(line, "yellow") for line in f"note: {note}".split("\n"))
     yield from verdict_lines(assessment.errors, evidence=evidence)
-    for comparison in overview.edits:
-        yield from _edit_lines(comparison)
+    for name, edit in overview.edits.items():
+        yield Line(f"What changed in {name}:")
+        yield from _first_few(edit.changes, _CHANGES_SHOWN)
     if assessment.gate:
         yield from gate_lines(assessment.gate, evidence=evidence)
+    yield from verdict_lines((it for it in assessment.verdicts if it.kind == "budget"), evidence=evidence)
     broken = [verdict for verdict in assessment.failures if verdict.kind == "threshold"]
     yield from verdict_lines(broken, evidence=evidence)
     if overview.thresholds_held:
@@ -68,12 +70,6 @@ def _ablation_lines(ablation: Ablation) -> Iterator[Line]:
     yield Line(tables.ablation_legend(ablation))
 
 
-def _edit_lines(comparison: Comparison) -> Iterator[Line]:
-    if comparison.factors and comparison.factors.changes:
-        yield Line(f"What changed in {comparison.name} since {comparison.old_name}:")
-        yield from _first_few(comparison.factors.changes, _CHANGES_SHOWN)
-
-
 def _first_few(texts: list[str], most: int) -> Iterator[Line]:
     yield from (Line(f"  {text}") for text in texts[:most])
     if len(texts) > most:
@@ -82,5 +78,5 @@ def _first_few(texts: list[str], most: int) -> Iterator[Line]:
 
 def _last_line(overview: Overview) -> Line:
     passed = overview.assessment.passed
-    facts = "; ".join(filter(None, ["" if passed else overview.failure_title, overview.clean_share]))
-    return Line(f"{overview.outcome}: {facts or overview.choice.sentence}", "green" if passed else "red")
+    facts = ". ".join(filter(None, ["" if passed else overview.failure_title, overview.clean_share]))
+    return Line(": ".join(filter(None, [overview.outcome, facts])), "green" if passed else "red")
