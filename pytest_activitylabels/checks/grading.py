@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, cast
 
-from ..corpus.cases import Case, Step
+from ..corpus.cases import Case
 from ..corpus.prompt import example_turns_in, prompt_text
 from ..corpus.variants import Variant
 from ..models.protocol import Request, RequestFailed
@@ -19,7 +19,7 @@ from ..records.record import Answer, Record, history_of, request_hash
 from ..records.run import Run
 from ..support.runtime import Workers, result_or_error
 from ..support.secrets import redact
-from .base import Ask, Check, Finding, LabelContext, Usable, flag_name
+from .base import Ask, Check, Finding, LabelContext, Usable
 from .scene import Scene, scene_of
 
 Label = tuple[Record, LabelContext]
@@ -34,10 +34,11 @@ def labels_of(chain: Sequence[Record], variant: Variant | None, case: Case | Non
             step = case.steps_by_id.get(record.step_id) if case else None
             prompt = None if record.prompt is None else prompt_text(record.prompt)
             examples = declared + example_turns_in(record.prompt, step, previous)
+            tools = step.tools if step else record.tools
             reply = record.stop_reason, record.parse_error
             yield (
                 record,
-                LabelContext(label, previous, _tools(record, step), prompt, step, instruction, examples, *reply, ask),
+                LabelContext(label, previous, tools, prompt, step, instruction, examples, *reply, ask),
             )
             previous += tuple(history_of([record]))
 
@@ -46,13 +47,6 @@ def labels_in(run: Run, ask: Ask) -> Iterator[Label]:
     """Yield every label of a run with its context, the gate's draws included."""
     for chain, variant in run.gradable_chains():
         yield from labels_of(chain, variant, run.cases.get(chain[0].case_id), ask)
-
-
-def _tools(record: Record, step: Step | None) -> tuple[str, ...]:
-    """Without its step, all that is known of a label's tools is the one that it was found to echo."""
-    if step:
-        return step.tools
-    return tuple(flag.partition(":")[2] for flag in record.flags or () if flag_name(flag) == "tool-echo")
 
 
 Outcomes = dict[int, object]
