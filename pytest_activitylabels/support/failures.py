@@ -49,6 +49,10 @@ _ERROR_LINE = re.compile(
     rf"|\b(?:status|state|conclusion)(?=\\?[\"':=]){_IS}(?:[45]\d\d\b|fail|error|denied|declined|rejected)",
     re.I,
 )
+# Every line that the pattern above or _EXIT_CODE can match holds one of these, which are far quicker to look for.
+_CLUES = ("err", "exception", "fail", "fatal", "panic", "traceback", "fault", "denied", "refused", "found", "no such")
+_CLUES += ("false", "stat", "conclusion", "exit", "return", "rc=", "rc:", "http")
+_HTTP_CODE = re.compile(r"[45]\d\d ")
 # These wordings are too common in ordinary text to count anywhere but at the start of a result.
 _ERROR_OPENING = re.compile(
     rf"{_LEAD}(?:(?:error|failed|failure|exception)\b"
@@ -133,12 +137,15 @@ class _Reading:
         if not lines or lines[0].startswith(("@@ ", "diff --")):
             return None
         del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
-        for line in (lines[-1], lines[0]) if self._quotes else reversed(lines):
+        lowered = "\n".join(lines).lower()
+        has_a_clue = any(it in lowered for it in _CLUES) or _HTTP_CODE.search(lowered)
+        searched = [] if not has_a_clue else [lines[0], lines[-1]] if self._quotes else lines
+        for line in reversed(searched):
             if (code := _EXIT_CODE.search(line)) and not (self._quotes and len(line) > len(code[0]) + 20):
                 return code[0].replace('"', "").replace("\\", "") if int(code[1]) else None
         if self._quotes and (self._marked_ok or self._is_found_text(lines)):
             return None
-        searched = lines[:1] if self._quotes or self._marked_ok else lines
+        searched = searched[:1] if self._quotes or self._marked_ok else searched
         errors = lines[:1] if _ERROR_OPENING.search(lines[0]) else filter(_ERROR_LINE.search, searched)
         # A tool may repeat what it was given, as in the text of a new ticket.
         return next((line.strip() for line in errors if line.strip() not in self._arguments), None)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,6 +24,8 @@ _TOOL_ROLES = ("tool", "function", "ipython")
 _CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
 _EVENT_BODY = "gen_ai.event.content"
 _CALL_KEYS = ("tool_calls", "toolCalls", "toolInvocations")
+_LISTS_OF_CALLS = (*_CALL_KEYS, "function_call", "invalid_tool_calls")
+_USUAL_KEYS = {"role", "content", "tool_calls"}
 _HOLDERS = {
     "user": ("messages", "contents", "input", "prompt", "prompts", "request", "body", "kwargs", "args"),
     "assistant": (
@@ -242,21 +243,21 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
     earlier = conversation.call_count
     for part in parts:
         read_part(conversation, role, part)
-    listed = [
-        call for key in (*_CALL_KEYS, "function_call", "invalid_tool_calls") for call in _as_list(fields.get(key))
-    ]
+    listed = [call for key in _LISTS_OF_CALLS if key in fields for call in _as_list(fields[key])]
     if role != "assistant":
         conversation.notes.gap("left out {} in messages that are not the assistant's", "tool call", len(listed))
         return
-    _read_usage(conversation, fields)
+    if not fields.keys() <= _USUAL_KEYS:
+        _read_usage(conversation, fields)
     among_parts = conversation.call_count - earlier
     if listed and not among_parts and conversation.messages and conversation.messages[-1].calls:
         conversation.end_batch()  # A list of calls is a whole turn, even if the turn before it has no results.
     # LangChain and the AI SDK list again the calls that are among the parts.
-    known = Counter(it.name for it in conversation.last_calls(among_parts))
+    known = [it.name for it in conversation.last_calls(among_parts)] if among_parts else []
     for call in map(call_from, listed):
-        known[call.name] -= 1
-        if known[call.name] < 0:
+        if call.name in known:
+            known.remove(call.name)
+        else:
             conversation.call(call)
     if conversation.call_count == earlier and _shows_unread_calls(fields, parts):
         conversation.notes.gap("left out the tool calls of {}, whose form is unknown", "message")
