@@ -44,6 +44,7 @@ ALL, NONE = "1" * 30, "0" * 30
         ([("a", "111")], [], [("a", "1" * 100)], "from 100% to 3% over 100 pairs"),
         ([("a", "1" * 100), ("b", "1" * 55, 0, 45)], [], None, "45 lost runs counted as failed"),
         ([("a", ALL[1:])], [], [("a", ALL)], None),
+        ([("a", ALL[:20], 0, 10), ("b", ALL[:20] + NONE[:10])], [], None, "10 lost runs counted as passed"),
         ([("a", ALL), ("b", "1" + NONE[1:])], [], None, "fell most: task-1 (1/1 → 0/1), task-2"),
         ([("a", ALL), ("c", ALL)], [], [("a", ALL), ("b", ALL)], "c: the stored results hold only a, b"),
         ([("a", "11110")], ["80%"], None, None),

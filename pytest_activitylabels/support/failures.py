@@ -50,8 +50,8 @@ _ERROR_LINE = re.compile(
     re.I,
 )
 # Every line that the pattern above or _EXIT_CODE can match holds one of these, which are far quicker to look for.
-_CLUES = ("err", "exception", "fail", "fatal", "panic", "traceback", "fault", "denied", "refused", "found", "no such")
-_CLUES += ("false", "stat", "conclusion", "exit", "return", "rc=", "rc:", "http")
+_CLUES = {"err", "exception", "fail", "fatal", "panic", "traceback", "fault", "denied", "refused", "found", "no such"}
+_CLUES |= {"false", "stat", "conclusion", "exit", "return", "rc=", "rc:", "http"}
 _HTTP_CODE = re.compile(r"[45]\d\d ")
 # These wordings are too common in ordinary text to count anywhere but at the start of a result.
 _ERROR_OPENING = re.compile(

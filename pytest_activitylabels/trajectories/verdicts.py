@@ -95,7 +95,7 @@ def _regressions(evaluation: Evaluation, stored: Evaluation | None) -> Iterator[
                 held = listed(it.name for it in stored.conditions)
                 message = f"{new.name}: the stored results hold only {held}; use their names, or store these results"
                 yield Verdict("regression", f"{new.name}-stored", False, message)
-    gated_changes = {subject: _with_losses_as_failures(change) for subject, (_, change) in changes.items()}
+    gated_changes = {subject: _with_losses_at_their_worst(change) for subject, (_, change) in changes.items()}
     tests = find_regressions({subject: change.pairs for subject, change in gated_changes.items()}, [FAILED])
     for subject, (old_name, as_run) in changes.items():
         change = gated_changes[subject]
@@ -103,25 +103,30 @@ def _regressions(evaluation: Evaluation, stored: Evaluation | None) -> Iterator[
         # Lost runs must not make a comparison look larger than it is, either.
         if too_little := too_little_compared(as_run.pairs):
             passed, message = False, f"{too_little}; run the same tasks on both sides, under the same ids"
-        elif lost := sum(run.causes == _LOST for run in change.new.runs):
-            message += f"; {counted(lost, 'lost run')} counted as failed"
+        else:
+            for side, before, outcome in ((change.new, as_run.new, "failed"), (change.old, as_run.old, "passed")):
+                if lost := len(side.runs) - len(before.runs):
+                    message += f"; {counted(lost, 'lost run')} counted as {outcome}"
         if change.falls:
             message += f"; {change.falls}"
         yield Verdict("regression", subject, passed, f"{change.new.name} against {old_name}: {message}", evidence)
 
 
-def _with_losses_as_failures(change: Change) -> Change:
-    """An agent that crashes may leave no trace, so a run that the new side lacks must not help it."""
+def _with_losses_at_their_worst(change: Change) -> Change:
+    """An agent that crashes may leave no trace, so no lost run may help: a new one failed, and an old one passed."""
     old, new = change.old, change.new
-    old_tasks = {run.task_id for run in old.runs}
-    known = {run.task_id for run in new.runs} | set(new.lost)
-    missing = [(task, "") for task in new.lost.elements() if task in old_tasks]
-    missing += [(run.task_id, run.trial) for run in old.runs if run.task_id not in known and not new.is_a_selection]
-    if not missing:
+    old_tasks, new_tasks = ({run.task_id for run in side.runs} for side in (old, new))
+    failed = [(task, "") for task in new.lost.elements() if task in old_tasks]
+    if not new.is_a_selection:
+        failed += [
+            (run.task_id, run.trial) for run in old.runs if run.task_id not in new_tasks and not new.lost[run.task_id]
+        ]
+    passed = [GradedRun("lost", task, old.name, "", (), 0) for task in old.lost.elements() if task in new_tasks]
+    if not (failed or passed):
         return change
-    runs = [*new.runs, *(GradedRun("lost", task, new.name, trial, _LOST, 0) for task, trial in missing)]
+    runs = [*new.runs, *(GradedRun("lost", task, new.name, trial, _LOST, 0) for task, trial in failed)]
     unmatched = Counter({task: count for task, count in new.lost.items() if task not in old_tasks})
-    return replace(change, new=Condition(new.name, runs, unmatched))
+    return Change(Condition(old.name, old.runs + passed), Condition(new.name, runs, unmatched), change.seeded)
 
 
 def _regression(finding: Finding, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:

@@ -319,7 +319,7 @@ def _answers_no_known_call(conversation: Conversation, fields: dict[str, Any], p
     """Where calls have ids, a tool message with no id, name or text holds parts of some unknown dialect."""
     if first(fields, "tool_call_id", "toolCallId", "call_id", "id", "name", "tool_name"):
         return False
-    is_text = parts and all(isinstance(it, str) or part_text(it) is not None for it in parts)
+    is_text = isinstance(fields.get("content"), str) or (parts and all(part_text(it) is not None for it in parts))
     return not is_text and any(it.id for it in conversation.last_calls(1))
 
 

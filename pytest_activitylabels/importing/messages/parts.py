@@ -276,8 +276,8 @@ def unwrapped(value: Any) -> tuple[Any, bool]:
         is_mcp_result = isinstance(data.get("content"), list) and data.keys() & {"isError", "is_error"}
         if "content" in data and (is_mcp_result or "tool" in (kind, data.get("role"))):
             return unwrapped(data["content"])[0], is_failure(data)
-        if kind in _AI_SDK_OUTPUTS and "value" in data:
-            return unwrapped(data["value"])[0], kind.startswith("error")
+        if kind in _AI_SDK_OUTPUTS and ("value" in data or len(data) == 1):
+            return unwrapped(data.get("value"))[0], kind.startswith("error")
         if kind == "execution-denied" or kind.endswith("tool_result_error"):
             return first(data, "error_code", "reason") or kind, True
         if kind.endswith("code_execution_result"):
