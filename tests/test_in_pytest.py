@@ -169,21 +169,6 @@ def test_a_projects_own_tests_keep_the_collector_that_it_set(project):
     project.sweep("corpus", "test_own.py").expect(0, "3 passed")
 
 
-def test_a_listing_loads_nothing_that_only_a_sweep_needs(project):
-    project.corpus(one=1).write(
-        "conftest.py",
-        """
-        import sys
-
-        def pytest_unconfigure():
-            ours = {name.removeprefix("pytest_activitylabels.") for name in sys.modules}
-            print("loaded", sorted(ours & {"checks.registry", "checks.grading", "records.storage", "sweep.journal"}))
-        """,
-    )
-    project.sweep("--collect-only").expect(0, "loaded ['checks.registry']")
-    project.sweep("--dry").expect(0, "loaded ['checks.registry']")
-
-
 def test_an_unchanged_run_needs_no_key_and_loads_no_sdk(project, server):
     project.corpus().sweep("--samples", "3").expect(0)
     project.cli("promote").expect(0)

@@ -1,1 +1,1 @@
-"""Graded records → tallies, thresholds, comparisons and the regression gate. All are pure functions."""
+"""This folder turns graded records into tallies, thresholds, comparisons and the gate, all as pure functions."""

@@ -30,7 +30,7 @@ class UnstableCase(NamedTuple):
 
 
 def unstable_cases(variants: Mapping[str, list[Row]], gated: Collection[str]) -> list[UnstableCase]:
-    """The most unstable come first."""
+    """Return the cases whose flags come and go between samples, the most unstable first."""
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for variant, every in variants.items():
         rows = [row for row in every if not (row.exempt or row.lost)]
@@ -49,14 +49,14 @@ class Assessment:
     run: Run
     config: VariantsFile
     checks: Mapping[str, Check]
-    """Those that are on."""
+    """`checks` holds the checks that are on."""
     control: str | None = None
     against: Run | None = None
     warnings: list[str] = field(default_factory=list)
     offline: bool = False
-    """Whether no more draws can be had."""
+    """`offline` says whether no more draws can be had."""
     faults: list[Verdict] = field(default_factory=list)
-    """What else the caller saw fail."""
+    """`faults` holds what else the caller saw fail."""
 
     def __post_init__(self) -> None:
         names = self.run.written_variants
@@ -78,7 +78,7 @@ class Assessment:
 
     @cached_property
     def candidates(self) -> dict[str, Tally]:
-        """An ablation's neighbours are meant to be worse, and are not judged."""
+        """`candidates` leaves out an ablation's neighbours, which are meant to be worse and are not judged."""
         return {name: self.tallies[name] for name in self.run.written_variants}
 
     @cached_property

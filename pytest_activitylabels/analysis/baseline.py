@@ -21,7 +21,7 @@ _OF_THE_OCCASION = {"created_at", "commit", "p50_ms", "p95_ms"}
 
 
 def history_entry(run: Run, tally: Tally, checks: Mapping[str, Check], rows: Sequence[Row] = ()) -> HistoryEntry:
-    """With its `rows`, later runs can be tested against it."""
+    """Return the tally as a history keeps it. If it is given `rows`, later runs can be tested against it."""
     variant = tally.variant
     return HistoryEntry.model_construct(
         variant=variant,
@@ -44,7 +44,7 @@ def history_entry(run: Run, tally: Tally, checks: Mapping[str, Check], rows: Seq
 
 
 def earlier_entries(baseline: Run, run: Run) -> dict[str, list[HistoryEntry]]:
-    """For each of the run's variants, oldest first. A history follows a variant to its new name."""
+    """Return the history of each of the run's variants, oldest first. It follows a variant to its new name."""
     stored = counterparts(baseline.selected_variants, run.selected_variants)
     return {
         name: [
@@ -55,7 +55,7 @@ def earlier_entries(baseline: Run, run: Run) -> dict[str, list[HistoryEntry]]:
 
 
 def continued(earlier: Sequence[HistoryEntry], entry: HistoryEntry) -> list[HistoryEntry]:
-    """The same tally promoted again adds nothing, so that the file stays as it is."""
+    """Add the entry to the history. The same tally promoted again adds nothing, so that the file stays as it is."""
     is_new = not earlier or earlier[-1].model_dump(exclude=_OF_THE_OCCASION) != entry.model_dump(
         exclude=_OF_THE_OCCASION
     )
@@ -63,7 +63,7 @@ def continued(earlier: Sequence[HistoryEntry], entry: HistoryEntry) -> list[Hist
 
 
 def declines(histories: Collection[Sequence[HistoryEntry]], gated: Sequence[str]) -> Iterator[str]:
-    """Where the last entry of a history is significantly worse than an earlier one, on the cases that both hold."""
+    """Say where the last entry of a history is significantly worse than an earlier one, on the cases both hold."""
     contrasts = {}
     for *earlier, last in histories:
         for number, entry in enumerate(earlier, start=1):
@@ -79,7 +79,7 @@ def declines(histories: Collection[Sequence[HistoryEntry]], gated: Sequence[str]
 
 
 def history_table(entries: Sequence[HistoryEntry], this_run: HistoryEntry | None = None) -> list[list[str]]:
-    """A heading row, then a row for each entry. A flag's column is empty where its check was off."""
+    """Return a heading row, and a row for each entry. A flag's cell is empty where its check was off."""
     named = [(f"{number}. {(it.created_at or '')[:10]}".strip(), it) for number, it in enumerate(entries, start=1)]
     named += [("this run", this_run)] if this_run and this_run.labels else []
     flags = list(dict.fromkeys(flag for _, entry in named for flag in entry.flags))
@@ -137,7 +137,7 @@ class Promotion:
 
     @property
     def history(self) -> list[HistoryEntry]:
-        """That of a variant which is not in the run is kept, in case it comes back."""
+        """The history of a variant that is not in the run is kept, in case the variant comes back."""
         followed = {*self._histories, *self._counterparts.values()}
         others = [entry for entry in (self.replaced.history if self.replaced else ()) if entry.variant not in followed]
         return [*others, *(entry for entries in self._histories.values() for entry in entries)]
@@ -160,7 +160,7 @@ class Promotion:
         yield from declines(changed, self._gated)
 
     def warnings(self) -> Iterator[str]:
-        """From gating the run against itself."""
+        """Gate the run against itself, to warn where it is too small for any test to fail."""
         contrasts = {name: pair(it, it, by_sample=False) for name, it in self._rows.items()}
         for name, finding in find_regressions(contrasts, self._gated).items() if self._gated else ():
             if finding.unchecked:
@@ -206,7 +206,7 @@ class Promotion:
 
 
 def first_history(baseline: Run, checks: Mapping[str, Check]) -> list[HistoryEntry]:
-    """For a baseline that was promoted before they had one."""
+    """Start a history for a baseline that was promoted before baselines had one."""
     return [entry for entry in _entries_of(baseline, _rows_of(baseline), checks) if entry.labels]
 
 

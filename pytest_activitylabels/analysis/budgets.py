@@ -18,7 +18,7 @@ _PERCENTILES = {"p50": 0.5, "p95": 0.95}
 
 
 class Figure(NamedTuple):
-    """This is a cost in dollars for 1,000 labels, or a latency in milliseconds. None means that it is unknown."""
+    """`Figure` is a cost in dollars for 1,000 labels, or a latency in milliseconds. None means that it is unknown."""
 
     name: str
     new: float | None

@@ -33,11 +33,11 @@ _WORTH_ASKING_AGAIN = 0.05
 
 @dataclass
 class VariantGate:
-    """This is the gate for one variant, up to the point where it has its suspects."""
+    """`VariantGate` is the gate for one variant, up to the point where it has its suspects."""
 
     sides: Sides
     can_draw: bool
-    """Whether the old side can be asked. If it cannot, the labels at hand must decide."""
+    """`can_draw` says whether the old side can be asked. If it cannot, the labels at hand must decide."""
     variants: int
     """How many share each chance of a false alarm."""
 
@@ -48,12 +48,12 @@ class VariantGate:
 
     @cached_property
     def screened(self) -> Pairs:
-        """This pairs the touched cases' new chains with all of their old ones, stored or drawn."""
+        """`screened` pairs the touched cases' new chains with all of their old ones, stored or drawn."""
         return pair([*self.sides.stored, *self._fresh_old_rows], self._touched_rows, by_sample=False)
 
     @cached_property
     def compared(self) -> Pairs:
-        """This adds the untouched cases that have stored labels."""
+        """`compared` adds the untouched cases that have stored labels."""
         untouched = pair(self.sides.stored, self._untouched(self.sides.new), by_sample=False)
         return replace(self.screened, blocks=untouched.blocks | self.screened.blocks)
 
@@ -91,12 +91,12 @@ class VariantGate:
 
     @property
     def is_unchanged(self) -> bool:
-        """Whether there was nothing to compare, since both sides send the same and nothing was asked afresh."""
+        """A variant is unchanged if both sides send the same, and nothing was asked afresh."""
         return not (self._touched_rows or self.sides.readings or self._stored_against_fresh.blocks)
 
     @cached_property
     def uncompared(self) -> list[str]:
-        """These are the touched cases that have no old side."""
+        """`uncompared` holds the touched cases that have no old side."""
         return list({row.case: None for row in self._touched_rows if row.case not in self.screened.blocks})
 
     @cached_property
@@ -131,7 +131,7 @@ class VariantGate:
 
     @cached_property
     def _stored_against_fresh(self) -> Pairs:
-        """This pairs the stored answers with fresh answers to the same requests."""
+        """`_stored_against_fresh` pairs the stored answers with fresh answers to the same requests."""
         fresh = [*self._untouched(self.sides.asked_afresh), *self._asked_again]
         return pair(self.sides.stored, fresh, by_sample=False)
 
@@ -161,13 +161,13 @@ class Gate:
     new: Run
     measuring: Measuring
     in_corpus: Collection[str] = ()
-    """These are the variants that today's corpus declares."""
+    """`in_corpus` holds the variants that today's corpus declares."""
     offline: bool = False
-    """Whether no more draws can be had."""
+    """`offline` says whether no more draws can be had."""
 
     @cached_property
     def wanted(self) -> list[Draw]:
-        """These are the chains to ask for in the next round."""
+        """`wanted` holds the chains to ask for in the next round."""
         return [] if self.offline else [draw for name in self.variants for draw in self._wanted_for(name)]
 
     @cached_property
@@ -190,7 +190,7 @@ class Gate:
 
     @cached_property
     def variants(self) -> dict[str, VariantGate]:
-        """These are the variants that have an old side."""
+        """`variants` holds the variants that have an old side."""
         every = {name: self._sides_of(name) for name in self._runs.counterparts}
         tested = max(sum(bool(it.touched or it.asked_afresh) for it in every.values()), 1)
         gates = {name: VariantGate(sides, sides.can_ask_old, tested) for name, sides in every.items()}

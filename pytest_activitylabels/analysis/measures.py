@@ -42,10 +42,10 @@ def commonest_opener(rows: Iterable[Row]) -> str:
 
 class Collapse(NamedTuple):
     candidates: list[str]
-    """The openers common enough, on both sides together, that they might have taken over. All are tested, since
+    """`candidates` holds the openers common enough that they may have taken over. All are tested, since
     picking one after seeing the labels would raise false alarms."""
     dominant: list[str]
-    """The one that did take over, if any. A swap of one favourite for another is no collapse."""
+    """`dominant` holds the opener that did take over, if any. A swap of one favourite for another is no collapse."""
 
     @classmethod
     def of(cls, pairs: Pairs) -> "Collapse":
@@ -67,11 +67,11 @@ ANY_FLAG = "any flag"
 
 @dataclass(frozen=True)
 class Measuring:
-    """This says which measures a label counts toward: its flags, their kinds, their sums, and its opening word."""
+    """`Measuring` says which measures a label counts toward: its flags, their kinds and sums, and its opener."""
 
     gated: Collection[str]
     meaning: Collection[str] = ()
-    """These are the gated flags that are about what a label says, as opposed to its form."""
+    """`meaning` holds the gated flags that are about what a label says, as opposed to its form."""
     accepted: Collection[tuple[str, str | None]] = ()
     """Each of these flags is not counted, in the case beside it or else in every case."""
 
@@ -155,7 +155,7 @@ def labels_of(rows: Iterable[Row]) -> list[Record]:
 
 
 def shows(record: Record, measure: str) -> bool:
-    """Whether this label counts toward a flag, or toward one opener."""
+    """Return whether this label counts toward a flag, or toward one opener."""
     return measure in map(flag_name, record.flags or ()) or opener_measure(record.first_word) == measure
 
 
@@ -164,7 +164,7 @@ class Tally:
     variant: str
     labels: int
     clean: int
-    """The labels with no flag."""
+    """`clean` counts the labels with no flag."""
     clean_share: Interval | None
     errors: int
     reused: int
@@ -174,16 +174,16 @@ class Tally:
     p50_ms: float | None
     p95_ms: float | None
     input_tokens: int
-    """With those read from or written to a prompt cache."""
+    """`input_tokens` includes the tokens read from or written to a prompt cache."""
     output_tokens: int
     dollars: float | None
     samples: int
     run_dollars_a_sample: float | None = None
-    """This is what one more sample of the whole run would cost, since `--samples` applies to every variant."""
+    """`run_dollars_a_sample` is the cost of a sample of the whole run, since `--samples` applies to every variant."""
 
     @property
     def opener_collapse(self) -> float:
-        """The share of labels that start with the commonest opener."""
+        """`opener_collapse` is the share of labels that start with the commonest opener."""
         return max(self.openers.values(), default=0) / max(self.labels, 1)
 
     @property

@@ -13,47 +13,47 @@ from .statistics.permutation import Stratum, split
 
 
 class Row(NamedTuple):
-    """One independent try at a case: a chain of labels, or an agent's run."""
+    """A row is one independent try at a case: a chain of labels, or an agent's run."""
 
     arm: str
     case: str
     sample: Hashable
     measures: Mapping[str, int]
-    """How many of its steps have each fault. A measure that is absent counts 0."""
+    """`measures` says how many of its steps have each fault. A measure that is absent counts 0."""
     size: int = 1
     lost: str | None = None
-    """Why its measures cannot be trusted, as in "unfinished"."""
+    """`lost` says why its measures cannot be trusted, as in "unfinished"."""
     exempt: str | None = None
-    """The marker that keeps it out of every verdict."""
+    """`exempt` is the marker that keeps the row out of every verdict."""
     source: Any = None
-    """What it was measured from, for a failure's evidence."""
+    """`source` is what the row was measured from, for a failure's evidence."""
 
 
 class Block(NamedTuple):
-    """The rows of one case that can be compared."""
+    """A block holds the rows of one case that can be compared."""
 
     old: list[Row]
     new: list[Row]
 
 
 Counts = tuple[list[int], list[int]]
-"""A measure in each of a block's old and new rows."""
+"""`Counts` holds a measure's count in each of a block's old and new rows."""
 
 
 @dataclass(frozen=True)
 class Pairs:
     blocks: dict[str, Block]
-    """By case."""
+    """`blocks` has a block for each case."""
     by_sample: bool
-    """Whether an old row is interchangeable only with the new one in its place, or with any of its case."""
+    """`by_sample` is true if an old row is interchangeable with the new one in its place alone."""
     lost: Counter[str]
-    """The new rows that were left out, by reason."""
+    """`lost` counts the new rows that were left out, by reason."""
     expected: int
-    """The new rows that should have been compared: all but the exempt."""
+    """`expected` counts the new rows that should have been compared, which is all but the exempt ones."""
 
     @cached_property
     def lengths(self) -> dict[str, int]:
-        """Each case's steps in one sample."""
+        """`lengths` gives each case's number of steps."""
         return {case: block.new[0].size for case, block in self.blocks.items()}
 
     @cached_property
@@ -66,17 +66,17 @@ class Pairs:
 
     @property
     def samples(self) -> tuple[float, float]:
-        """The old and the new rows that a case has, on average."""
+        """`samples` is the mean number of old rows and of new rows that a case has."""
         return sum(len(it.old) for it in self.blocks.values()) / len(self.blocks), self.compared / len(self.blocks)
 
     @cached_property
     def rows(self) -> list[tuple[Row, Row]]:
-        """Each new row beside an old one, which is used again where the old side has fewer."""
+        """`rows` sets each new row beside an old one, which is used again where the old side has fewer."""
         return [both for old, new in self.blocks.values() for both in zip(cycle(old), new)]
 
     @cached_property
     def raised(self) -> dict[str, dict[str, Counts]]:
-        """For each measure that occurs, its counts in the cases where it does."""
+        """`raised` gives each measure that occurs, with its counts in the cases where it does."""
         raised: dict[str, dict[str, Counts]] = defaultdict(dict)
         for case, block in self.blocks.items():
             for side, rows in enumerate(block):
@@ -96,7 +96,7 @@ class Pairs:
         return replace(self, blocks={case: self.blocks[case] for case in cases})
 
     def strata(self, measure: str, *, everywhere: bool = False) -> Counter[Stratum]:
-        """By default only of the cases where the measure occurs, since the rest can change no test."""
+        """Return the strata of the cases where the measure occurs, since no other can change a test, or else of all."""
         cases = self.raised.get(measure, {})
         if everywhere:
             cases = {case: ([0] * len(old), [0] * len(new)) for case, (old, new) in self.blocks.items()} | cases
@@ -108,20 +108,20 @@ class Pairs:
         return strata
 
     def rates(self, measure: str) -> tuple[float, float]:
-        """The old and the new count for each step. A case weighs the same on both sides."""
+        """Return the old and the new count for each step. A case weighs the same on both sides."""
         cases = self.raised.get(measure, {}).values()
         old = sum([sum(old) * len(new) / len(old) for old, new in cases])
         return old / self.steps, sum([sum(new) for _, new in cases]) / self.steps
 
     def by_case(self, measure: str) -> tuple[list[float], list[int]]:
-        """Each case's rise in the count, and its steps."""
+        """Return each case's rise in the count, and each case's steps."""
         rises = dict.fromkeys(self.blocks, 0.0)
         for case, (old, new) in self.raised.get(measure, {}).items():
             rises[case] = sum(new) - sum(old) * len(new) / len(old)
         return list(rises.values()), self._steps_by_case
 
     def interval(self, measure: str) -> Interval:
-        """Of the rise in its rate, on other cases like these."""
+        """Return the interval of the rise in the measure's rate, on other cases like these."""
         return difference_interval(*self.by_case(measure))
 
     def outcomes(self, measure: str) -> PairedOutcomes:
@@ -135,7 +135,7 @@ class Pairs:
 
 
 def pair(old: Iterable[Row], new: Iterable[Row], *, by_sample: bool = True) -> Pairs:
-    """Without `by_sample`, every row of a case is used, however unequal the two sides' numbers."""
+    """Match the rows by case. Without `by_sample`, every row is used, however unequal the two sides' numbers."""
     before, blocks, expected = _by_case(old), {}, 0
     lost: Counter[str] = Counter()
     for case, rows in _by_case(new).items():

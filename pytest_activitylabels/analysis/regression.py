@@ -1,4 +1,4 @@
-"""The one-stage gate over rows: did any measure rise significantly, and could one have?"""
+"""Permutation tests say whether any measure rose significantly between two sides, and whether one could have."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,11 +14,11 @@ from .statistics.power import GateShape, detection_chance, smallest_rate_caught
 
 @dataclass(frozen=True)
 class RiseTests:
-    """These are the permutation tests of one contrast, one for each measure."""
+    """`RiseTests` holds the permutation tests of one contrast, one for each measure."""
 
     pairs: Pairs
     tests: dict[str, TestResult]
-    """For each measure that occurs, corrected for all measures and contrasts."""
+    """`tests` has a result for each measure that occurs, corrected for all measures and contrasts."""
     shape: GateShape
     _measures: Sequence[str]
     _group: Group
@@ -29,7 +29,7 @@ class RiseTests:
 
     @cached_property
     def powerless(self) -> bool:
-        """Whether even a fault in every new row would not have been significant."""
+        """`powerless` says whether even a fault in every new row would not have been significant."""
         pairs, shape = self.pairs, self.shape
         # The measure that the old side has least of has the most room to rise.
         absent = [measure for measure in self._measures if measure not in self.tests]
@@ -43,7 +43,7 @@ class RiseTests:
 
     @property
     def unchecked(self) -> str:
-        """Why finding no rise would mean nothing, if so. Such a gate must fail."""
+        """`unchecked` says why finding no rise would mean nothing, if it would. Such a gate must fail."""
         return too_little_compared(self.pairs) or (self.too_few if self.powerless and not self.risen else "")
 
     @property
@@ -52,7 +52,7 @@ class RiseTests:
 
     @property
     def smallest_rate_caught(self) -> float | None:
-        """The least rate that a measure can rise to from 10% and be caught 4 times in 5."""
+        """`smallest_rate_caught` is the least rate that a measure can rise to from 10% and be caught 4 times in 5."""
         samples = self.pairs.samples
         return smallest_rate_caught(lambda rate: detection_chance(self.shape, *samples, rate))
 
@@ -73,7 +73,7 @@ def too_little_compared(pairs: Pairs) -> str:
 def find_regressions(
     contrasts: Mapping[str, Pairs], measures: Sequence[str], alpha: float = ALPHA
 ) -> dict[str, RiseTests]:
-    """The chance of any false alarm, over all contrasts and measures, is at most `alpha`."""
+    """Test each contrast. The chance of any false alarm, over all contrasts and measures, is at most `alpha`."""
     occurring = {name: [it for it in measures if it in pairs.raised] for name, pairs in contrasts.items()}
     groups = {name: Group(map(pairs.strata, occurring[name])) for name, pairs in contrasts.items()}
     findings = {}

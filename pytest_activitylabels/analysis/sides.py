@@ -19,7 +19,7 @@ from .suspects import Slot
 
 @dataclass
 class RunPair:
-    """This is a run beside the old side that it is gated against: a stored run, or a revision with no labels."""
+    """`RunPair` is a run beside the old side that it is gated against: a stored run, or a revision with no labels."""
 
     old: Run
     new: Run
@@ -36,7 +36,7 @@ class RunPair:
 
     @cached_property
     def same_cases(self) -> dict[str, str]:
-        """This maps today's id to the old one. Without manifests, cases are matched by id alone."""
+        """`same_cases` maps today's id to the old one. Without manifests, cases are matched by id alone."""
         if self.old.manifest and self.new.manifest:
             return same_cases(self.old.cases, self.new.cases)
         return {case: case for case in self.new.case_ids if case in self.old.case_ids}
@@ -81,7 +81,7 @@ class RunPair:
 
 @dataclass
 class Sides:
-    """These are one variant's labels, on the old side and on the new."""
+    """`Sides` holds one variant's labels, on the old side and on the new."""
 
     runs: RunPair
     variant: str
@@ -93,7 +93,7 @@ class Sides:
 
     @cached_property
     def stored(self) -> list[Row]:
-        """These are the old run's chains for the cases that are still the same, under today's ids."""
+        """`stored` holds the old run's chains for the cases that are still the same, under today's ids."""
         todays_id = {old: new for new, old in self.runs.same_cases.items()}
         rows = self.measuring.rows(self.runs.old, self.runs.counterparts[self.variant])
         # It is today's corpus that says which cases are exempt.
@@ -109,7 +109,7 @@ class Sides:
 
     @cached_property
     def readings(self) -> list[tuple[Row, Row]]:
-        """These are the chains whose replies the two sides' parsers read differently, as old and new."""
+        """`readings` holds the chains whose replies the two sides' parsers read differently, as old and new."""
         again = [row for slot, row in self.drawn.items() if slot.side == "reread"]
         if self.runs.old.revision:
             planned = _by_place(self.new)
@@ -120,7 +120,7 @@ class Sides:
 
     @cached_property
     def touched(self) -> set[str]:
-        """These are the cases for which the two sides send different requests."""
+        """`touched` holds the cases for which the two sides send different requests."""
         if not (investigation := self.runs.investigation):
             return self._touched_by_the_look_of_the_records()
         # A label that is read differently goes into the history of the steps after it.
@@ -139,7 +139,7 @@ class Sides:
 
     @cached_property
     def asked_afresh(self) -> list[Row]:
-        """These are the new chains that are not the stored ones reused, and so can show a change."""
+        """`asked_afresh` holds the new chains that are not the stored ones reused, and so can show a change."""
         stored = _by_place(self.stored)
 
         def is_reused(row: Row) -> bool:

@@ -69,7 +69,7 @@ class Inquiry(NamedTuple):
     old: list[Row]
     new: list[Row]
     p: float
-    """It is corrected for all of the run's suspects."""
+    """`p` is corrected for all of the run's suspects."""
     wanted: list[Slot]
 
 
@@ -94,7 +94,7 @@ def screen(tests: RiseTests, measuring: Measuring) -> list[Suspect]:
 
 
 def is_blatant(suspect: Suspect, blocks: Mapping[str, Block]) -> bool:
-    """Whether a flag went from no label to every label, over at least three samples of each side."""
+    """Return whether a flag went from no label to every label, over at least three samples of each side."""
     enough = all(min(map(len, blocks[case])) >= 3 for case in suspect.steps)
     return enough and suspect.measure != ANY_FLAG and suspect.old_rate == 0 and math.isclose(suspect.new_rate, 1)
 
@@ -141,7 +141,7 @@ def _suspect(
 
 
 def _is_explained(pairs: Pairs, measure: str, narrow: Sequence[Suspect]) -> bool:
-    """Whether most of the rise over all steps lies in one place, where it is much cheaper to look into."""
+    """Return whether most of the rise over all steps lies in one place, where it is much cheaper to look into."""
     old, new = pairs.rates(measure)
     rises = [
         (it.new_rate - it.old_rate) * len(at) * len(pairs.blocks[case].new)

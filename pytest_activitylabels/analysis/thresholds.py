@@ -1,4 +1,4 @@
-"""A variant's flags against its limits."""
+"""A variant's flags are held to its thresholds."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ Limits = Mapping[str, str | int]
 
 
 class Reading(NamedTuple):
-    """One measure over some rows."""
+    """A reading is one measure's count over some rows."""
 
     flagged: int
     steps: int
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
         return cls(flagged, sum([row.size for row in rows]), len({row.sample for row in rows}))
 
     def within(self, limit: Fraction | int) -> bool:
-        """A share of the steps, or a count in each sample. What was not measured is within no limit."""
+        """A limit is a share of the steps, or a count in each sample. What was not measured is within no limit."""
         return bool(self.steps) and self.flagged <= limit * (self.samples if isinstance(limit, int) else self.steps)
 
 
@@ -110,7 +110,7 @@ def _verdict(
 
 
 def chain_failure(chain: Sequence[Record], limits: Limits, checks: Mapping[str, Check]) -> str | None:
-    """Why a chain's own item fails: an error, or a flag that is never allowed."""
+    """Say why a chain's own item fails: by an error, or by a flag that is never allowed."""
     lines = []
     for record in chain:
         if record.fault:

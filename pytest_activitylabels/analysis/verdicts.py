@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from ..records.record import Record
 
 Kind = Literal["threshold", "regression", "budget", "error", "fixed", "accepted", "unchanged"]
-"""The last three are always passes."""
+"""The last three kinds are always passes."""
 
 _EVIDENCE_SHOWN = 20
 
 
 class Shown(NamedTuple):
-    """A label behind a failure, and for a regression the one that the old prompt gave."""
+    """`Shown` is a label behind a failure, and for a regression also the one that the old prompt gave."""
 
     new: "Record"
     old: "Record | None" = None
@@ -38,13 +38,13 @@ class Shown(NamedTuple):
 class Verdict(NamedTuple):
     kind: Kind
     subject: str
-    """What was judged, as in `shipping-len`."""
+    """`subject` names what was judged, as in `shipping-len`."""
     passed: bool
     message: str
     evidence: tuple[str, ...] = ()
-    """What is behind a failure besides labels, one an entry."""
+    """`evidence` holds what is behind a failure besides labels."""
     shown_by_items: bool = False
-    """Whether the items at fault fail by themselves, so that pytest needs no second failure."""
+    """`shown_by_items` says whether the items at fault fail by themselves, so that pytest needs no second failure."""
     variant: str | None = None
     flag: str | None = None
     labels: tuple[Shown, ...] = ()

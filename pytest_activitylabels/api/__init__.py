@@ -1,1 +1,1 @@
-"""Run a sweep, grade it and assess it. The plugin, the commands and `run_sweep` are thin callers of this."""
+"""This folder does each job from start to end. The plugin and the commands are thin callers of it."""

@@ -1,4 +1,4 @@
-"""Asking models from a command, under the same limiter, budget and journal as a sweep."""
+"""A command asks models under the same limiter, budget and journal as a sweep."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Bought:
-    """What `with_models` asked for."""
+    """`Bought` says what `with_models` asked for, and what that cost."""
 
     def __init__(self, answers: dict[str, Answer], spent: float | None) -> None:
         self.answers, self.spent = answers, spent
@@ -40,7 +40,7 @@ def with_models(
     known: Iterable[Answer] = (),
     max_cost: float | None = None,
 ) -> tuple[T, Bought]:
-    """Every answer is kept in `results`, so that no later command buys it again.
+    """Do work that asks models. Every answer is kept in `results`, so that no later command buys it again.
 
     A model is opened only when an answer is missing. Raises InputError if the asking had to stop.
     """

@@ -18,7 +18,7 @@ from .rescore import CurrentChecks
 class Promoted(NamedTuple):
     run: Run
     overruled: list[str]
-    """These are the objections that `force` set aside."""
+    """`overruled` holds the objections that `force` set aside."""
     warnings: list[str]
 
 

@@ -28,7 +28,7 @@ from .asking import with_models
 
 
 class CurrentChecks:
-    """These are the project's checks as they are today. With no corpus, the last run's own settings stand in."""
+    """`CurrentChecks` holds today's checks. With no corpus, the last run's own settings stand in."""
 
     def __init__(self, folder: Path, runs: Iterable[Run], *, must_exist: bool) -> None:
         self.project = load_project_code(folder)
@@ -98,7 +98,7 @@ class RescoreOptions(NamedTuple):
     results: Path
     corpus_must_exist: bool = False
     against: str | None = None
-    """It is a git revision, or the absolute path of a stored run."""
+    """`against` is a git revision, or the absolute path of a stored run."""
     control: str | None = None
     ask: bool = False
     max_cost: float | None = None

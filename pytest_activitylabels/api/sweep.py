@@ -33,7 +33,7 @@ class SweepResult:
     assessment: Assessment
     failures: list[Verdict]
     written: list[Path]
-    """The record, then the reports."""
+    """`written` lists the record, and then the reports."""
     resumable: bool
 
     @property
@@ -51,7 +51,7 @@ class SweepResult:
 
 class GatedSweep:
     def __init__(self, prepared: SweepPlan) -> None:
-        """Raises InputError, before anything is spent."""
+        """Open the sweep. Raises InputError, before anything is spent."""
         selection = prepared.selection
         self._prepared, self._options, self._config = prepared, selection.options, selection.corpus.config
         if self._config.report:
@@ -68,7 +68,7 @@ class GatedSweep:
         self._preparing_reports = threading.Timer(_PREPARE_REPORTS_AFTER_SECONDS, self._prepare_reports)
 
     def start(self, plan: list[Chain], maxfail: int = 0) -> list[Chain]:
-        """With `maxfail`, nothing is sent for the chains after that many failures."""
+        """Start the planned chains. With `maxfail`, nothing is sent for those after that many failures."""
         if maxfail:
             self.runner.scheduler.stop_after_failures(maxfail, lambda chain: bool(self.failure_of(chain)))
             for position, chain in enumerate(plan):
@@ -81,7 +81,7 @@ class GatedSweep:
         return chains
 
     def failure_of(self, chain: Chain) -> str | None:
-        """Why a graded chain fails by itself: an error, or a flag that is never allowed."""
+        """Say why a graded chain fails by itself: by an error, or by a flag that is never allowed."""
 
         variant, limits = chain.variant, {}
         if not variant.ablation_of:
@@ -157,7 +157,7 @@ class GatedSweep:
         return replace(assessment)
 
     def _grade_stored(self, seconds: float | None = None) -> None:
-        """The baseline's labels and production's, with the checks that grade the new ones."""
+        """Grade the old side's labels and production's, with the checks that grade the new ones."""
         if self._stored_are_graded:
             return
         if self._old_side:

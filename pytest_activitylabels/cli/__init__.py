@@ -1,4 +1,4 @@
-"""The `activitylabels` console script. Exit codes: 0 passed, 1 failed, 2 bad input, 3 a fault of ours."""
+"""The `activitylabels` script exits with 0 for a pass, 1 for a failure, 2 for bad input and 3 for a fault of ours."""
 
 import argparse
 import io

@@ -1,4 +1,4 @@
-"""Arguments and guards that several commands share."""
+"""Several commands share these arguments."""
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace

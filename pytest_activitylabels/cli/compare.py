@@ -1,4 +1,4 @@
-"""`activitylabels compare`."""
+"""`activitylabels compare` gates one stored run against another."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

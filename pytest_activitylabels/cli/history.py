@@ -1,4 +1,4 @@
-"""`activitylabels history`."""
+"""`activitylabels history` prints a baseline's flags, cost and latency over its promotions."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

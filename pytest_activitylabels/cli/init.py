@@ -1,4 +1,4 @@
-"""`activitylabels init`."""
+"""`activitylabels init` writes a corpus to start from."""
 
 import shlex
 from argparse import ArgumentParser, Namespace

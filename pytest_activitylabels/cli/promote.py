@@ -1,4 +1,4 @@
-"""`activitylabels promote`."""
+"""`activitylabels promote` saves a run as the baseline."""
 
 import shlex
 from argparse import ArgumentParser, Namespace

@@ -1,4 +1,4 @@
-"""`activitylabels rescore`."""
+"""`activitylabels rescore` grades a stored run with today's checks."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

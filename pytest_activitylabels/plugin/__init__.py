@@ -1,4 +1,4 @@
-"""The pytest plugin. This file only wires; each process imports no more than its role needs."""
+"""This file wires up the pytest plugin. Each process imports no more than its role needs."""
 
 import dataclasses
 from collections.abc import Generator

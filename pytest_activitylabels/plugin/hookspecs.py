@@ -1,4 +1,4 @@
-"""The hooks that a project may implement in a conftest."""
+"""A project may implement these hooks in a conftest."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path

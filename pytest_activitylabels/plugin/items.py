@@ -16,7 +16,7 @@ ItemMaker = Callable[[pytest.File], Iterable[pytest.Item]]
 
 
 class Failure(Exception):
-    """Shown as it is, with no traceback."""
+    """A failure is shown as it is, with no traceback."""
 
 
 class DataItem(pytest.Item):
@@ -42,7 +42,7 @@ class DataFile(pytest.File):
 
 
 class Collection:
-    """With no path argument, `root` is all that is collected. `files` gives each file's node id and items."""
+    """This plugin collects data files. `files` gives each one's node id and items, and `root` is the default path."""
 
     def __init__(self, config: pytest.Config, root: Path, files: dict[Path, tuple[str, ItemMaker]]) -> None:
         self._root, self._files = root, files
@@ -78,7 +78,7 @@ class Collection:
 
 
 def node_id(config: pytest.Config, path: Path, fallback: Path) -> str:
-    """Relative to the rootdir, or else to `fallback`."""
+    """Return the path's node id, relative to the rootdir or else to `fallback`."""
     base = config.rootpath if path.is_relative_to(config.rootpath) else fallback
     return _spellable(from_system(path.relative_to(base).as_posix()))
 
@@ -90,13 +90,13 @@ def _spellable(text: str) -> str:
 
 
 Ending = tuple[str, str]
-"""How an item's setup ends it (skip, xfail or error), and why."""
+"""`Ending` says how an item's setup ends it (skip, xfail or error), and why."""
 
 _HOOK = "pytest_runtest_setup"
 
 
 class _WithoutEarlyHooks:
-    """An item's hooks, less the setup hooks that were called already."""
+    """`_WithoutEarlyHooks` holds an item's hooks, less the setup hooks that were called already."""
 
     def __init__(self, hooks: Any, setup: Any) -> None:
         self._hooks, self.pytest_runtest_setup = hooks, setup
@@ -126,7 +126,7 @@ class EarlySetup:
         return None
 
     def is_xfail(self, item: pytest.Item) -> bool:
-        """Whether the condition of an xfail marker holds. pytest tells, if the marker also says not to run."""
+        """Return whether the condition of an xfail marker holds. pytest tells, if the marker also says not to run."""
         for mark in list(item.iter_markers("xfail")):
             item.own_markers.insert(0, pytest.mark.xfail(*mark.args, **{**mark.kwargs, "run": False}).mark)
             try:
@@ -140,7 +140,7 @@ class EarlySetup:
         return False
 
     def later_hooks(self, item: pytest.Item) -> Any:
-        """Found once for each file, where pytest would look for them anew at every call."""
+        """Return the item's remaining hooks. They are found once for each file, and not at each call."""
         return self._hooks_for(item)[1]
 
     def _evaluate_marks(self, item: pytest.Item) -> None:
@@ -173,31 +173,31 @@ def end_as(ending: Ending) -> NoReturn:
 
 
 PlannedChain = tuple[str, str, int, str | None]
-"""Variant, case, sample, and the marker that exempts it."""
+"""`PlannedChain` is a variant, a case, a sample, and the marker that exempts the chain."""
 Endings = dict[tuple[str, str, int], Ending]
-"""The chains whose items will not get past their setup."""
+"""`Endings` holds the chains whose items will not get past their setup."""
 
 
 class CaseLayout(TypedDict):
     id: str
     file: bytes
-    """Under the corpus."""
+    """`file` is a path under the corpus."""
     nodeid: str
     marks: dict[str, Any]
     chains: list[tuple[str, int]]
-    """Variant and sample."""
+    """`chains` holds the variant and the sample of each chain."""
 
 
 class ChainSource(Protocol):
-    """Where items ask for their chains: the controller's sweep, or a worker's line to it."""
+    """Items ask a source for their chains. It is the controller's sweep, or a worker's line to that."""
 
     def claim_planning(self) -> Endings | None:
-        """None for the first to ask, which must call `start`. The others wait for what it found."""
+        """Return None to the first caller, which must then call `start`. The others wait for what it found."""
 
     def start(self, plan: list[PlannedChain], endings: Endings, maxfail: int) -> None: ...
 
     def outcome(self, planned: PlannedChain) -> tuple[bool, str | None]:
-        """Whether the chain ran to its end, and why its item fails, if it does."""
+        """Return whether the chain ran to its end, and why its item fails, if it does."""
 
     def withdraw(self, planned: PlannedChain) -> None: ...
 
@@ -228,7 +228,7 @@ class ChainItem(DataItem):
 
 
 class Chains:
-    """The plugin that collects the items, and gets each its chain."""
+    """This plugin collects the items, and gets each its chain."""
 
     def __init__(self, config: pytest.Config, layout: list[CaseLayout]) -> None:
         self.source: ChainSource | None = None
@@ -243,7 +243,7 @@ class Chains:
         config.pluginmanager.register(self, "activitylabels-chains")
 
     def plan(self, session: pytest.Session) -> tuple[list[PlannedChain], Endings]:
-        """The chains of the items that will run, since only those may spend, and how the other items end."""
+        """Return the chains of the items that will run, since only those may spend, and how the other items end."""
         items = [item for item in session.items if isinstance(item, ChainItem)]
         endings = {item.key: ending for item in items if (ending := self._setup.ending_of(item))}
         return [self._planned(item) for item in items if item.key not in endings], endings

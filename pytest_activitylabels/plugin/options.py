@@ -16,7 +16,7 @@ from ..support.errors import InputError
 from ..support.text import from_system, printable_lines
 
 YIELDED = pytest.StashKey[list[str]]()
-"""The short options that were typed, but belong to the project or another plugin."""
+"""`YIELDED` holds the short options that were typed, but belong to the project or another plugin."""
 
 
 def _filled(text: str) -> str:
@@ -105,7 +105,7 @@ def add_options(parser: pytest.Parser) -> None:
 
 
 def add_short_spellings(config: pytest.Config, parser: pytest.Parser, arguments: Sequence[str]) -> None:
-    """Once the conftests have added theirs, and only those that were typed, since a later conftest may want one."""
+    """Add the short options that were typed and that no conftest took. A later conftest may want one of the rest."""
     typed = {it.partition("=")[0] for it in arguments}
     # argparse takes an unknown option for a path if its value holds a space.
     plain = [
@@ -131,20 +131,20 @@ def without_short_options(arguments: Sequence[str]) -> list[str]:
 
 
 def short_value(arguments: Sequence[str], name: str) -> str | None:
-    """Before pytest has parsed it."""
+    """Return a short option's value, before pytest has parsed it."""
     words = [part for it in arguments for part in (it.split("=", 1) if it.startswith(f"--{name}=") else [it])]
     return next((value for option, value in reversed(list(pairwise(words))) if option == f"--{name}"), None)
 
 
 def given_options(config: pytest.Config) -> list[str]:
-    """Those that ask for something. The ini file's `addopts` are only defaults, but a gate is always asked for."""
+    """Return the options that ask for something. `addopts` are only defaults, but a gate is always asked for."""
     typed = [*map(str, config.invocation_params.args), *shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))]
     names = {it.partition("=")[0].replace("--activitylabels-", "--") for it in typed} | {"--against"}
     return [f"--{it}" for it in _OPTIONS if f"--{it}" in names and getattr(config.option, _destination(it)) is not None]
 
 
 def lists_only(config: pytest.Config) -> bool:
-    """Whether pytest will run no item."""
+    """Return whether pytest will run no item."""
     return bool(config.option.collectonly or config.option.setuponly or config.option.setupplan)
 
 
@@ -168,12 +168,12 @@ def path_arguments(config: pytest.Config) -> list[Path]:
 
 
 def absolute(base: Path, path: str) -> Path:
-    """As pytest spells paths: with links left as they are."""
+    """Return the path as pytest spells it, with links left as they are."""
     return Path(os.path.normpath(base / Path(path).expanduser()))
 
 
 def joined_path_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The arguments with `--corpus DIR` as `--corpus=DIR`, and the values that were joined.
+    """Return the arguments with `--corpus DIR` as `--corpus=DIR`, and the values that were joined.
 
     pytest chooses its rootdir before it loads this plugin, and so takes such a value for a path to test.
     """
@@ -196,7 +196,7 @@ def shifts_rootdir(config: pytest.Config, values: list[str]) -> bool:
 
 
 def shown(config: pytest.Config, text: object) -> str:
-    """With paths from where the user stands."""
+    """Return the text with its paths starting from where the user stands."""
     here = config.invocation_params.dir
     return printable_lines(str(text).replace(f"{here}{os.sep}", "") if here.parent != here else str(text))
 

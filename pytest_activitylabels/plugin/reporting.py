@@ -41,7 +41,7 @@ class FailedTests:
 
 
 def report_failures(session: pytest.Session, failures: Iterable[Verdict], file_id: str) -> None:
-    """Each becomes a failed test of its own, for the terminal, JUnit XML and the exit code."""
+    """Report each failure as a failed test of its own, for the terminal, JUnit XML and the exit code."""
     items_failed = bool(session.testsfailed)
     named = [verdict for verdict in failures if not (verdict.shown_by_items and items_failed)]
     session.testscollected += len(named)

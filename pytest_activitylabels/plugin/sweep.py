@@ -174,7 +174,7 @@ class Controller:
 
     @contextmanager
     def _reporting(self, session: pytest.Session, gated: GatedSweep) -> Iterator[None]:
-        """Shows progress, and then stores and reports the run however it ended."""
+        """Show progress, and then store and report the run however it ended."""
 
         config = self._config
         progress = Progress(config, gated.runner.progress) if config.get_verbosity() > -2 else None

@@ -1,4 +1,4 @@
-"""The line between an xdist worker's items and the controller's sweep."""
+"""An xdist worker's items reach the controller's sweep over a channel."""
 
 import threading
 from contextlib import suppress
@@ -21,7 +21,7 @@ def start_worker(config: pytest.Config) -> None:
 
 
 def connect(node: Any, layout: list[CaseLayout], source: "SweepChainSource | None") -> None:
-    """On the controller: answer this worker's calls."""
+    """Answer this worker's calls. This runs on the controller."""
     channel = source and node.gateway.newchannel()
     node.workerinput[_INPUT] = layout, channel
 

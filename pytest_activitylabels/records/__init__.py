@@ -1,1 +1,1 @@
-"""The stored format: a run's records and its manifest."""
+"""This folder holds the stored format: a run's records and its manifest."""

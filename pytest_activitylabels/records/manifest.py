@@ -52,12 +52,12 @@ class Seeds(CamelCase):
 
 
 class Investigation(CamelCase):
-    """This is what a gated sweep learnt from the old code. Each mapping goes by the names of today's variants."""
+    """An investigation is what a gated sweep learnt from the old code, by the names of today's variants."""
 
     baseline: str
-    """It is the digest of the stored run that the sweep was gated against, or the revision's commit."""
+    """`baseline` is the digest of the stored run that the sweep was gated against, or the revision's commit."""
     askable: dict[str, Annotated[Variant, _READ_VARIANT, _STORED]] = {}
-    """These are the old variants that could be asked again."""
+    """`askable` holds the old variants that could be asked again."""
     touched: dict[str, list[str]] = {}
     """The requests of these cases differ between the two sides. Version 2 did not keep this."""
     unbuildable: dict[str, list[str]] = {}
@@ -69,43 +69,43 @@ class Manifest(CamelCase):
     created_at: str | None = None
     model: Models
     prices: dict[str, Price] = {}
-    """By model, where known."""
+    """`prices` has an entry for each model whose price is known."""
     git: Git
     samples: int
     seeds: Seeds = Field(default_factory=Seeds)
     control: str | None = None
     checks: dict[str, Any]
-    """The corpus's settings."""
+    """`checks` holds the corpus's settings for the checks."""
     judges: dict[str, Judge] = {}
     check_versions: dict[str, int] = {}
-    """Of each check that was on."""
+    """`check_versions` has an entry for each check that was on."""
     custom_checks: list[str] = []
     variants: dict[str, Annotated[Variant, _READ_VARIANT, _STORED]]
     cases: dict[str, Annotated[Case, _READ_CASE, _STORED]]
     variants_left_out: list[str] = []
-    """Those of the corpus that were not selected."""
+    """`variants_left_out` names the corpus's variants that were not selected."""
     cases_left_out: list[str] = []
-    """Those of the corpus that were not selected for every variant and sample."""
+    """`cases_left_out` names the corpus's cases that were not selected for every variant and sample."""
     cases_skipped: list[str] = []
-    """Those of the cases left out that the corpus itself marks `skip`."""
+    """`cases_skipped` names the cases that were left out because the corpus marks them `skip`."""
     unsent: dict[str, list[str]] = {}
     """These cases of each variant were not run, since they are untouched since the revision under `--against`."""
     accepted: list[Acceptance] = []
     missing_chains: list[ChainKey] = []
-    """Planned, but not finished."""
+    """`missing_chains` lists the chains that were planned but not finished."""
     stopped: str | None = None
-    """Why the run ended early."""
+    """`stopped` says why the run ended early."""
     billed_in_vain: float = 0
-    """Dollars paid for replies that gave no label."""
+    """`billed_in_vain` is the dollars paid for replies that gave no label."""
     unanswered: int = 0
-    """Requests that got no reply, but may have been billed."""
+    """`unanswered` counts the requests that got no reply, but may have been billed."""
     possibly_billed: float = 0
-    """The most that those may have cost, in dollars."""
+    """`possibly_billed` is the most that those may have cost, in dollars."""
     investigation: Investigation | None = None
     search: bool = False
-    """Whether `activitylabels optimize` made the run. Its variants ran on different cases, so it is not a sweep."""
+    """`search` is true for a run of `optimize`, whose variants ran on different cases, and which is no sweep."""
     gate_passed: bool | None = None
-    """None if there was no gate."""
+    """`gate_passed` is None if there was no gate."""
 
 
 def git_state(folder: Path) -> Git:
@@ -131,7 +131,7 @@ class CaseCounts(CamelCase):
     steps: int = Field(ge=1, le=MAX_STEPS)
     chains: int = Field(ge=1, le=_MOST_CHAINS)
     flags: dict[str, list[NonNegativeInt]]
-    """For each flag that was raised, its count in each chain."""
+    """`flags` gives each flag that was raised, with its count in each chain."""
 
     @model_validator(mode="after")
     def _fits_its_chains(self) -> Self:
@@ -141,7 +141,7 @@ class CaseCounts(CamelCase):
 
 
 class HistoryEntry(CamelCase):
-    """One variant's tally in one promoted run."""
+    """A history entry is one variant's tally in one promoted run."""
 
     variant: str
     created_at: str | None = None
@@ -154,6 +154,6 @@ class HistoryEntry(CamelCase):
     p50_ms: NonNegativeFloat | None = None
     p95_ms: NonNegativeFloat | None = None
     checks: dict[str, str]
-    """A digest of each check's rule and version. Counts are compared only where it is the same."""
+    """`checks` has a digest of each check's rule and version. Counts are compared only where it is the same."""
     cases: dict[str, CaseCounts] = {}
-    """By a digest of the case's content."""
+    """`cases` is keyed by a digest of each case's content."""

@@ -30,7 +30,7 @@ class ChainKey(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """This is one more chain that the gate asks for, from today's variant or from its old self."""
+    """`Draw` is one more chain that the gate asks for, from today's variant or from its old self."""
 
     variant: str
     case_id: str
@@ -62,19 +62,19 @@ class Record(JsonLine):
     case_id: str
     step_id: str
     side: Side | None = None
-    """Only for the gate's draws."""
+    """`side` is set only for the gate's draws."""
     label: str | None = None
     error: str | None = None
     production: str | None = None
     flags: list[str] | None = None
     reasons: dict[str, str] | None = None
-    """By flag name."""
+    """`reasons` is keyed by the flag's name."""
     kinds: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = field(default=(), compare=False)
-    """The kinds of each flag, as in `meta:emoji`. They are not stored, since every use grades the label again."""
+    """`kinds` holds each flag's kinds, as in `meta:emoji`. They are not stored, since every use grades again."""
     tools: Annotated[SkipJsonSchema[tuple[str, ...]], Field(exclude=True)] = ()
-    """These are the step's tools, where a reader knows them but not the step."""
+    """`tools` holds the step's tools, where a reader knows them but not the step."""
     reply: str | None = None
-    """As the model wrote it. Version 1 did not keep it."""
+    """`reply` is the text as the model wrote it. Version 1 did not keep it."""
     parse_error: str | None = None
     word_count: Count | None = None
     first_word: str | None = None
@@ -87,14 +87,14 @@ class Record(JsonLine):
     """The reply cost this many times the standard price."""
     stop_reason: StopReason = "end"
     model: str | None = None
-    """The model that answered."""
+    """`model` is the model that answered."""
     request_hash: str | None = None
     prompt_id: str | None = None
     prompt: Annotated[SkipJsonSchema[Prompt | None], Field(exclude=True)] = None
-    """As sent. A file holds each prompt once, under its id."""
+    """`prompt` is the prompt as it was sent. A file holds each prompt once, under its id."""
     reused: bool = False
     exempt: str | None = None
-    """The marker that keeps its flags out of thresholds and the gate."""
+    """`exempt` is the marker that keeps this label's flags out of thresholds and the gate."""
     check_error: str | None = None
 
     @property
@@ -108,7 +108,7 @@ class Record(JsonLine):
 
     @property
     def fault(self) -> str | None:
-        """Why this step has no trustworthy grade, if so."""
+        """`fault` says why this step has no trustworthy grade, if it has none."""
         return self.check_error if self.label is not None else self.error or "no label"
 
     @property
@@ -135,7 +135,7 @@ _OF_THE_REPLY = ("label", "reply", "latency_ms", *TOKEN_COUNTS, "surcharge", "st
 class Answer(JsonLine):
     request_hash: str
     model: str
-    """The model that was asked."""
+    """`model` is the model that was asked."""
     text: str
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -146,7 +146,7 @@ class Answer(JsonLine):
 
 
 def request_hash(model: str, request: Request) -> str:
-    """The sample number is part of it: three samples are three draws."""
+    """The hash covers the sample's number, since three samples are three draws."""
     identity = [model, request.system, request.examples, request.prompt]
     settings = [request.max_tokens, sorted(request.sampling.items()), request.sample]
     more = [request.conversation, request.extra] if request.conversation or request.extra else []

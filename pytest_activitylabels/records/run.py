@@ -26,23 +26,23 @@ _TOKENS = attrgetter(*TOKEN_COUNTS)
 @dataclass
 class Run:
     model: str
-    """As typed after --model. A variant may have its own."""
+    """`model` is what was typed after --model. A variant may have its own."""
     samples: int
     records: list[Record]
     manifest: Manifest | None = None
-    """None for LibreChat's stored results."""
+    """`manifest` is None for LibreChat's stored results."""
     path: Path | None = None
     prices: dict[str, Price] = field(default_factory=dict)
     draws: list[Record] = field(default_factory=list)
-    """The gate's extra labels. They count toward no threshold or tally."""
+    """`draws` holds the gate's extra labels, which count toward no threshold or tally."""
     production: list[Record] = field(default_factory=list)
-    """For `--control production`: the labels that the cases captured. They are never stored."""
+    """`production` holds the labels that the cases captured, for `--control production`. They are never stored."""
     answers: dict[str, Answer] = field(default_factory=dict)
-    """What checks asked of models, by request hash."""
+    """`answers` holds what checks asked of models, by the request's hash."""
     history: list[HistoryEntry] = field(default_factory=list)
     """A baseline keeps the tallies of those that were promoted before it."""
     revision: str | None = None
-    """This names the git revision, for a run that only stands for one as the gate's old side, and has no labels."""
+    """`revision` is set if the run only stands for a git revision, as the gate's old side, and has no labels."""
 
     @property
     def name(self) -> str:
@@ -58,7 +58,7 @@ class Run:
 
     @cached_property
     def chains(self) -> dict[str, dict[tuple[str, int], list[Record]]]:
-        """Each variant's chains, by case and sample."""
+        """`chains` gives each variant's chains, by case and sample."""
         chains: dict[str, dict[tuple[str, int], list[Record]]] = {}
         for record in self.records:
             chains.setdefault(record.variant, {}).setdefault((record.case_id, record.sample), []).append(record)
@@ -78,12 +78,12 @@ class Run:
 
     @property
     def written_variants(self) -> list[str]:
-        """Those that someone wrote, as opposed to an ablation's neighbours."""
+        """`written_variants` names the variants that someone wrote, as opposed to an ablation's neighbours."""
         return [name for name in self.chains if not (name in self.variants and self.variants[name].ablation_of)]
 
     @property
     def selected_variants(self) -> dict[str, Variant | None]:
-        """These are the written variants with those that sent nothing. LibreChat's results have names alone."""
+        """`selected_variants` adds the variants that sent nothing. LibreChat's results have names alone."""
         unsent = self.variants if self.revision else self.unsent
         return {name: self.variants.get(name) for name in (*self.written_variants, *unsent)}
 
@@ -105,7 +105,7 @@ class Run:
 
     @cached_property
     def dollars_a_sample(self) -> float | None:
-        """This is what one more sample of the whole run would cost, with its judges."""
+        """`dollars_a_sample` is what one more sample of the whole run would cost, with its judges."""
         labels, judging = self.dollars(self.records), self.dollars((), self.answers.values())
         if labels is None or judging is None:
             return None
@@ -131,7 +131,7 @@ class Run:
         return (self.variants[variant].model if variant in self.variants else None) or self.model
 
     def variant_of(self, record: Record) -> Variant | None:
-        """The variant that wrote it, which for a draw may be the stored one."""
+        """Return the variant that wrote the record, which for a draw may be the old one."""
         investigation = self.manifest and self.manifest.investigation
         return (investigation.askable if investigation and record.side == "old" else self.variants).get(record.variant)
 
@@ -144,7 +144,7 @@ class Run:
             raise InputError(f"{self.path}: manifest.variants.{variant}: {error}") from None
 
     def gradable_chains(self) -> Iterator[tuple[list[Record], Variant | None]]:
-        """Every chain, the draws too, with the variant that wrote it."""
+        """Yield every chain, the draws too, with the variant that wrote it."""
         drawn: dict[Any, list[Record]] = {}
         for record in (*self.draws, *self.production):
             drawn.setdefault((record.chain, record.side), []).append(record)
@@ -176,7 +176,7 @@ def has_production(case: Case) -> bool:
 
 
 def production_records(cases: Iterable[Case], records: Sequence[Record]) -> list[Record]:
-    """`records` are those of the run that they are to be compared with."""
+    """Return production's labels as records. `records` are those of the run that they will be compared with."""
     prompts, standard = Prompts(), Variant(name=PRODUCTION, instruction="")
     exemptions = {record.case_id: record.exempt for record in records}
     # Where a step has only `vars`, some variant's prompt is the nearest that there is to what production saw.

@@ -37,11 +37,11 @@ class RecordFile(CamelCase):
     draws: list[Record] = []
     answers: list[Answer] = []
     prompts: list[tuple[str, Prompt]] = []
-    """Each distinct prompt, after its id."""
+    """`prompts` holds each distinct prompt, after its id."""
 
 
 def upgrade_manifest(manifest: Any) -> None:
-    """Before validation, which reports whatever is out of shape."""
+    """Upgrade a version 1 manifest in place. Validation comes later, and reports whatever is out of shape."""
     try:
         model = manifest["model"]["requested"]
         if price := manifest.pop("price", None):
@@ -88,7 +88,7 @@ def make_results_folder(results: Path) -> None:
 
 
 def journals_in(results: Path) -> list[Path]:
-    """The oldest first."""
+    """Return the journals, the oldest first."""
     return _by_time((results / JOURNALS).glob("*.jsonl"))
 
 
@@ -160,7 +160,7 @@ def load_sweep(path: Path) -> Run:
 
 
 def _attach_prompts(run: Run, table: list[tuple[str, Prompt]]) -> Iterator[tuple[Location, str]]:
-    """Yields what is wrong with the records on the way."""
+    """Give each record its prompt, and yield what is wrong with the records on the way."""
     prompts = dict(table)
     for index, (_, prompt) in enumerate(table):
         if not is_prompt(prompt):
@@ -179,7 +179,7 @@ def _attach_prompts(run: Run, table: list[tuple[str, Prompt]]) -> Iterator[tuple
 
 
 def save_run(run: Run, path: Path, *, as_baseline: bool = False) -> None:
-    """One record a line, so that two files diff label by label. A baseline leaves out the gate's draws."""
+    """Write one record a line, so that two files diff label by label. A baseline leaves out the gate's draws."""
     head: dict[str, Any] = {"schemaVersion": SCHEMA_VERSION}
     if run.manifest:
         head["manifest"] = run.manifest.model_dump(exclude=_OF_ONE_RUN if as_baseline else None)

@@ -1,1 +1,1 @@
-"""Running chains in rounds: scheduling, limits, money and the journal. It knows no verdict or report."""
+"""This folder plans and sends requests, within limits and a budget. It knows no verdict or report."""

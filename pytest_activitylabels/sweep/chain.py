@@ -20,7 +20,7 @@ class StepRequest(NamedTuple):
     prompt: Prompt
     request: Request
     answerer: str
-    """The model's identity."""
+    """`answerer` is the model's identity, which behind a hook includes its version."""
 
     @property
     def hash(self) -> str:
@@ -38,7 +38,7 @@ class RequestBuilder:
         self._prompts = Prompts(functions, render)
 
     def make(self, variant: Variant, step: Step, previous: Sequence[str], sample: int) -> StepRequest:
-        """Raises InputError if the project's template or builder fails."""
+        """Build a step's request. Raises InputError if the project's template or builder fails."""
         model, prompt = str(variant.model), self._prompts.build(variant, step, previous)
         sampling = {"temperature": variant.temperature, "top_p": variant.top_p, "top_k": variant.top_k}
         request = Request(
@@ -54,7 +54,7 @@ class RequestBuilder:
         return StepRequest(model, prompt, request, self._project.identity_of(model))
 
     def is_repeatable(self, model: str) -> bool:
-        """Whether the same request means the same call. Behind a hook, only a stated version says so."""
+        """Return whether the same request means the same call. Behind a hook, only a stated version says so."""
         supplied = self._project.model(model)
         return supplied is None or getattr(supplied, "version", None) is not None
 
@@ -110,9 +110,9 @@ class Chain:
     builder: RequestBuilder
     exempt: str | None = None
     side: Side | None = None
-    """Only for the gate's draws."""
+    """`side` is set only for the gate's draws."""
     position: int | None = None
-    """Set when chains must run in the order of their items. Otherwise the longest go first."""
+    """`position` is set when chains must run in the order of their items. Otherwise the longest go first."""
     records: list[Record] = field(default_factory=list)
 
     @property
@@ -129,11 +129,11 @@ class Chain:
 
 
 Fill = Callable[[Record, StepRequest, int], Awaitable[None]]
-"""Puts a model's reply to a request into a record. The number is the request's rank."""
+"""`Fill` puts a model's reply to a request into a record. The number is the request's rank."""
 
 
 async def run_chain(chain: Chain, stored: StoredAnswers, fill: Fill, after_a_step: Callable[[], None]) -> None:
-    """Raises Stopped if the run ends first; the steps done so far stay in the chain."""
+    """Run the steps in order. Raises Stopped if the run ends first, and the steps done so far stay in the chain."""
     for step in chain.case.steps:
         record = Record(chain.key.variant, chain.key.sample, chain.key.case_id, step.id, chain.side)
         try:
@@ -152,7 +152,7 @@ async def run_chain(chain: Chain, stored: StoredAnswers, fill: Fill, after_a_ste
 
 
 def forecast(chain: Chain, stored: StoredAnswers) -> Iterator[tuple[Step, StepRequest, Record | None]]:
-    """Each step's call, and its stored answer if it has one. A stand-in takes the place of each label to come."""
+    """Yield each step with its request and any stored answer. A stand-in takes the place of each label to come."""
     previous: list[str] = []
     for step in chain.case.steps:
         call, record = chain.builder.make(chain.variant, step, previous, chain.key.sample), None

@@ -1,4 +1,4 @@
-"""Each answer on disk as it arrives, so that a killed run can be finished."""
+"""The journal puts each answer on disk as it arrives, so that a killed run can be finished."""
 
 import json
 import os
@@ -20,13 +20,13 @@ _OF_COMMANDS = "answers.jsonl"
 
 
 class Journal:
-    """A line with the run's options and plan, then a line for each answer. Its lock marks the run as alive."""
+    """A journal has a line with the run's options and plan, then one for each answer. Its lock marks a live run."""
 
     def __init__(self, path: Path) -> None:
         self.options: dict[str, Any] = {}
         self.plan: list[ChainKey] = []
         self.records: list[Record] = []
-        """Those that an earlier run left here, as are `answers`."""
+        """`records` and `answers` are those that an earlier run left here."""
         self.answers: list[Answer] = []
         self._path, self._stored_as = path, ""
         self._lock = FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
@@ -35,7 +35,7 @@ class Journal:
 
     @classmethod
     def create(cls, results: Path, name: str | None = None) -> "Journal":
-        """Also proves, before any request, that results can be written."""
+        """Create a journal, which also proves before any request that results can be written."""
         try:
             make_results_folder(results)
             (results / JOURNALS).mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,7 @@ class Journal:
 
     @classmethod
     def of_commands(cls, results: Path) -> "Journal":
-        """The one that commands share, and never delete. It has no plan."""
+        """Open the journal that commands share and never delete. It has no plan."""
         journal = cls.create(results, _OF_COMMANDS)
         journal._read()
         return journal

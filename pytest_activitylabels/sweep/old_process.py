@@ -27,7 +27,7 @@ _OUR_PACKAGE = __name__.partition(".")[0]
 
 
 class OldTree:
-    """This maps today's paths to the revision's, and is the import finder that keeps today's modules out."""
+    """`OldTree` maps today's paths to the revision's, and is the import finder that keeps today's modules out."""
 
     def __init__(self, today: Path, old: Path) -> None:
         self._today, self.folder = today, old

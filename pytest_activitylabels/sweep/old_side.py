@@ -38,16 +38,16 @@ _STORED_PROMPTS = PromptBuilder(python="stored:prompts")
 
 
 class OldCode(NamedTuple):
-    """This is one variant as it was, with the means to build its requests and read its replies."""
+    """`OldCode` is one variant as it was, with the means to build its requests and read its replies."""
 
     variant: Variant
     builder: RequestBuilder
     resends: bool = False
-    """Whether the builder is gone, so that only the stored prompts can be sent again."""
+    """`resends` says whether the builder is gone, so that only the stored prompts can be sent again."""
 
 
 class OldSide:
-    """This holds what a revision and a baseline share. `load` raises InputError, before anything is spent."""
+    """`OldSide` holds what a revision and a baseline share. `load` raises InputError, before anything is spent."""
 
     run: Run
 

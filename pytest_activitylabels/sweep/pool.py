@@ -30,9 +30,9 @@ class ModelPool:
         self.halt: Halt | None = None
         self.closed = False
         self.optional: set[str] = set()
-        """Models that the run can do without: a stored variant's, which may be gone."""
+        """`optional` names the models that only the old side uses, which may be gone."""
         self.lost: set[str] = set()
-        """Those of them that turned out to be."""
+        """`lost` names those of them that turned out to be gone."""
         self.price = cache(partial(price_of, config=config))
         self._options, self._project = options, project
         self._credentials = Credentials(project.root)
@@ -45,14 +45,14 @@ class ModelPool:
 
     @property
     def capacity(self) -> int:
-        """The most requests that may be in flight."""
+        """`capacity` is the most requests that may be in flight."""
         return sum(sender.limiter.most for sender in self._senders.values())
 
     def prices(self, models: Iterable[str]) -> dict[str, Price]:
         return {model: price for model in models if (price := self.price(model))}
 
     def choose(self, model: str) -> ModelChoice:
-        """Quick. Raises InputError if the model could not be asked, as for want of a key."""
+        """Choose a model, which is quick. Raises InputError if it could not be asked, as for want of a key."""
         if model not in self._choices:
             if self.budget.limit is not None and self.price(model) is None:
                 raise InputError(
@@ -66,7 +66,7 @@ class ModelPool:
         return self._choices[model]
 
     def open(self, model: str) -> RequestSender:
-        """Slow the first time, since it imports an SDK or loads weights. Raises InputError."""
+        """Open a model, which the first time imports an SDK or loads weights. Raises InputError."""
         if model not in self._senders:
             choice, most = self.choose(model), self._options.concurrency
             with collector_paused():
@@ -77,7 +77,7 @@ class ModelPool:
         return self._senders[model]
 
     async def ask(self, model: str, request: Request, rank: int) -> tuple[Reply, int]:
-        """The reply and its latency in milliseconds. Raises RequestFailed or Stopped."""
+        """Return the reply and its latency in milliseconds. Raises RequestFailed or Stopped."""
         try:
             if self.closed or model in self.lost:
                 raise Stopped
@@ -93,13 +93,13 @@ class ModelPool:
             raise RequestFailed(f"{model} can no longer be asked") from None
 
     def send_no_more(self) -> None:
-        """The one method for other threads: the loop may have a request about to go."""
+        """Stop sending at once. This is the one method that other threads may call."""
         self.closed = True
         for sender in list(self._senders.values()):
             sender.limiter.closed = True
 
     def stop(self, halt: Halt | None = None) -> None:
-        """Requests in flight finish, and no other starts."""
+        """Let the requests in flight finish, and start no other."""
         self.halt, self.closed = self.halt or halt, True
         for sender in self._senders.values():
             sender.close()
@@ -146,7 +146,7 @@ class AnswerBuyer:
         self._keep(record)
 
     async def ask(self, model: str, request: Request, usable: Usable | None = None) -> str:
-        """For checks. Those that ask the same thing share one request."""
+        """Answer a check. Checks that ask the same thing share one request."""
         asked = request_hash(self._project.identity_of(model), request)
         if (text := self.book.find(asked, usable)) is not None:
             return text

@@ -47,7 +47,7 @@ def commits_that_may_have_made(baseline: Path) -> list[str]:
 
 
 class Revision:
-    """This is the project as it was at one commit. Every method raises InputError if the old code fails."""
+    """`Revision` is the project as it was at one commit. Every method raises InputError if the old code fails."""
 
     def __init__(self, name: str, commit: str, corpus: Path) -> None:
         self.name, self.commit = name, commit

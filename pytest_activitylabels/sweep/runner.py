@@ -77,7 +77,7 @@ def build_run(prepared: SweepPlan, every: list[Chain], git: Git, stopped: str | 
 
 class SweepRunner:
     def __init__(self, prepared: SweepPlan) -> None:
-        """Opens the models that will be needed, and no other. Raises InputError."""
+        """Open the models that will be needed, and no other. Raises InputError."""
         selection = prepared.selection
         self.prepared = prepared
         self.pool = ModelPool(selection.options, selection.corpus.config, prepared.project)
@@ -118,11 +118,11 @@ class SweepRunner:
         return self.scheduler.add(chains)
 
     def run_round(self, chains: list[Chain]) -> bool:
-        """Whether they all ran to their ends."""
+        """Run the chains, and return whether they all ran to their ends."""
         return all(self.scheduler.wait_for(chain, hurry=False) for chain in self.add(chains))
 
     def grade_stored(self, run: Run, seconds: float | None = None) -> None:
-        """With this sweep's checks, which may ask its models."""
+        """Grade another run with this sweep's checks, which may ask its models."""
         self.scheduler.call(self.grader.grade_run(run, self.buyer.ask), seconds)
 
     def progress(self) -> str:
@@ -139,7 +139,7 @@ class SweepRunner:
         return git_state(self.prepared.selection.options.corpus)
 
     def so_far(self, stopped: str | None = None) -> Run:
-        """`stopped` is the reason to give if chains are missing."""
+        """Return the run as it stands. `stopped` is the reason to give if chains are missing."""
         halt = self.pool.halt
         run = build_run(
             self.prepared, self.scheduler.chains + self._unsent, self.git, halt.message if halt else stopped
@@ -153,7 +153,7 @@ class SweepRunner:
         return run
 
     def store(self, run: Run, *, unsettled: bool) -> bool:
-        """Save the run. True if `--resume` has something to finish, as it has if the run is `unsettled`."""
+        """Save the run. Return whether `--resume` has something to finish, as it has if the run is `unsettled`."""
         results = self.prepared.selection.options.results
         run.path = results / f"{time_as_name()}.json"
         try:
@@ -167,7 +167,7 @@ class SweepRunner:
         return resumable
 
     def close(self) -> None:
-        """Leaves no journal behind a sweep that never started."""
+        """Close the sweep. One that never started leaves no journal behind."""
         self.scheduler.close()
         self._journal.close(delete=not self._journal.plan)
 
@@ -191,7 +191,7 @@ class SweepRunner:
 
 
 def _models_needed(prepared: SweepPlan) -> list[str]:
-    """None for a run whose every answer is stored, which therefore needs no key."""
+    """Return the models that must be asked. A run whose every answer is stored has none, and so needs no key."""
     needed: dict[str, None] = {}
     for chain in prepared.unskipped():
         if chain.variant.model not in needed and prepared.needs_its_model(chain):

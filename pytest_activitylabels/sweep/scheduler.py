@@ -19,7 +19,7 @@ _GRADING_SECONDS = 1
 
 
 class ChainScheduler:
-    """Its public methods may be called from any thread but its own."""
+    """The scheduler's public methods may be called from any thread but its own."""
 
     def __init__(
         self, pool: ModelPool, run: Callable[[Chain], Awaitable[None]], grade: Callable[[Chain], Awaitable[None]]
@@ -55,7 +55,7 @@ class ChainScheduler:
         return chains
 
     def stop_after_failures(self, count: int, fails: Callable[[Chain], bool]) -> None:
-        """For chains with a position: nothing is sent for those after that many failures, until they are awaited."""
+        """Send nothing for the chains whose position is after that many failures, until they are awaited."""
         self._failures_allowed, self._fails = count, fails
 
     def withdraw(self, chain: Chain) -> None:
@@ -63,7 +63,7 @@ class ChainScheduler:
             self._chains.pop(chain.identity, None)
 
     def wait_for(self, chain: Chain, *, hurry: bool = True) -> Chain | None:
-        """The chain once it is graded, or None if the run stopped first. With `hurry`, it skips the queue."""
+        """Return the chain once it is graded, or None if the run stopped first. With `hurry`, it skips the queue."""
         with self._changed:
             chain = self._chains.setdefault(chain.identity, chain)
             if chain not in self._graded and not self._idle_and_stopped:

@@ -32,7 +32,7 @@ class SweepOptions(NamedTuple):
     ablate: str | None = None
     control: str | None = None
     against: str | None = None
-    """It is a git revision, or the absolute path of a stored run."""
+    """`against` is a git revision, or the absolute path of a stored run."""
     no_confirm: bool | None = None
     reuse: str | None = None
     resume: bool = False
@@ -40,9 +40,9 @@ class SweepOptions(NamedTuple):
     concurrency: int | None = None
     timeout: float | None = None
     search: dict[str, Any] | None = None
-    """These are the options of `activitylabels optimize`, which its journal keeps for `--resume`."""
+    """`search` holds the options of `activitylabels optimize`, which its journal keeps for `--resume`."""
     config: Mapping[str, Any] | None = None
-    """This stands in for variants.yaml, as `case_data` does for the case files."""
+    """`config` stands in for variants.yaml, as `case_data` does for the case files."""
     case_data: Mapping[str, Any] | None = None
 
     @property
@@ -70,7 +70,7 @@ class Selection(NamedTuple):
     samples: int
     control: str
     functions: dict[str, Callable[..., Any]]
-    """These are the project's builders and parsers that the variants name."""
+    """`functions` holds the project's builders and parsers that the variants name."""
     warnings: list[str]
 
     @property

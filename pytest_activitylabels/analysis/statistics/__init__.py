@@ -1,4 +1,4 @@
-"""Tests, intervals and power. Nothing here knows of labels or agents."""
+"""This folder holds tests, intervals and power. Nothing here knows of labels or agents."""
 
 from .agreement import PairedOutcomes, krippendorff_alpha, mcnemar_exact, paired_outcomes
 from .intervals import Interval, difference_interval, share_interval

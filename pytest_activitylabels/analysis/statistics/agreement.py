@@ -22,7 +22,7 @@ class PairedOutcomes:
 
 
 def mcnemar_exact(fail_to_pass: int, pass_to_fail: int) -> float:
-    """The two-sided exact p-value of the discordant pairs."""
+    """Return the two-sided exact p-value of the discordant pairs."""
     if fail_to_pass < 0 or pass_to_fail < 0:
         raise ValueError("a count of pairs cannot be negative")
     tosses, fewer = fail_to_pass + pass_to_fail, min(fail_to_pass, pass_to_fail)
@@ -48,7 +48,7 @@ def paired_outcomes(before_passed: Iterable[bool], after_passed: Iterable[bool])
 
 
 def krippendorff_alpha(units: Iterable[Collection[Hashable]]) -> float | None:
-    """For nominal ratings, given by unit. None if no unit was rated twice, or all ratings are the same."""
+    """Return alpha for nominal ratings, given by unit, or None if no unit was rated twice or all ratings agree."""
     totals: Counter[Hashable] = Counter()
     observed = 0.0
     for ratings in units:
@@ -66,23 +66,23 @@ def _unlike_pairs(counts: Counter[Hashable]) -> int:
 class Rating(NamedTuple):
     cluster: Hashable
     raised: bool
-    """By the test."""
+    """`raised` is the test's answer."""
     true: bool
-    """By the reference."""
+    """`true` is the reference's answer."""
 
 
 def precision(ratings: Sequence[Rating]) -> Interval | None:
-    """None if nothing was raised."""
+    """Return None if nothing was raised."""
     return _share((it.cluster, it.true) for it in ratings if it.raised)
 
 
 def recall(ratings: Sequence[Rating]) -> Interval | None:
-    """None if nothing was true."""
+    """Return None if nothing was true."""
     return _share((it.cluster, it.raised) for it in ratings if it.true)
 
 
 def kappa(ratings: Sequence[Rating]) -> Interval | None:
-    """Cohen's. None if both sides gave one and the same answer throughout.
+    """Return Cohen's kappa, or None if both sides gave one and the same answer throughout.
 
     Kappa is 1 less the rate of disagreement over the rate that chance would give. Its interval is that of the first
     rate on this scale, which unlike a bootstrap's keeps some width when a few ratings all agree.

@@ -21,26 +21,26 @@ class Stratum(NamedTuple):
     old: Values
     new: Values
     size: int = 1
-    """The steps in each chain, which is the most that a flag can count."""
+    """`size` is the number of steps in each chain, which is the most that a flag can count."""
 
     @property
     def weight(self) -> int:
-        """About 6 / sqrt(size): a long chain's steps move together, so each says less than a lone step."""
+        """The weight is about 6 / sqrt(size), since a long chain's steps move together and each says less."""
         return max(round(6 / math.sqrt(self.size)), 1)
 
     @property
     def least_p(self) -> float:
-        """The p-value that it would give if every new step were flagged."""
+        """`least_p` is the p-value that the stratum would give if every new step were flagged."""
         drawn = len(self.new)
         return math.comb(drawn + self.old.count(self.size), drawn) / math.comb(drawn + len(self.old), drawn)
 
 
 Strata = Mapping[Stratum, int]
-"""How often each occurs."""
+"""`Strata` says how often each stratum occurs."""
 
 
 def split(old: Values, new: Values, *, in_pairs: bool) -> Iterable[tuple[Values, Values]]:
-    """One case's counts, as the two sides of each of its strata."""
+    """Split one case's counts into the two sides of each of its strata."""
     if in_pairs:
         return zip(zip(old), zip(new), strict=True)
     parts = min(len(old), len(new), math.ceil((len(old) + len(new)) / _MOST_VALUES))
@@ -55,13 +55,13 @@ _DIGIT_BYTES = 8
 
 
 class _Sums(NamedTuple):
-    """The chances of each sum, from the least upwards, as a list or an array."""
+    """`_Sums` holds the chance of each sum, from the least upwards, as a list or an array."""
 
     least: int
     chances: Any
 
     def plus(self, other: "_Sums", weight: int = 1) -> "_Sums":
-        """The distribution of self + weight * other."""
+        """Return the distribution of self + weight * other."""
         least, span = self.least + weight * other.least, weight * (len(other.chances) - 1)
         # Importing numpy would take longer than all the rest of a small run's analysis.
         if "numpy" not in sys.modules and len(self.chances) * len(other.chances) < _PRODUCTS_WORTH_NUMPY:
@@ -82,7 +82,7 @@ class _Sums(NamedTuple):
 
 
 class Shuffles:
-    """The weighted sum of the new values, against every way to deal each stratum's values to its two sides."""
+    """`Shuffles` sets the weighted sum of the new values against every way to deal each stratum to its two sides."""
 
     def __init__(self, strata: Strata) -> None:
         self._strata = strata
@@ -99,7 +99,7 @@ class Shuffles:
         return min(sum(self._sums.chances[: self._position + 1]), 1.0) if self._fell else 1.0
 
     def chance_of(self, p: float) -> float:
-        """The real chance of so small a `p_of_rise`. Few values reach few p-values, so it is often none."""
+        """Return the real chance of so small a `p_of_rise`. Few values reach few p-values, so it is often 0."""
         reached = bisect_right(self._tails, p * _TIE)
         return self._tails[reached - 1] if reached else 0.0
 
@@ -119,7 +119,7 @@ class Shuffles:
 
     @cached_property
     def _position(self) -> int:
-        """Of the sum that was seen."""
+        """`_position` is the index of the sum that was seen."""
         total = sum(repeats * stratum.weight * sum(stratum.new) for stratum, repeats in self._strata.items())
         return min(max(total - self._sums.least, 0), len(self._sums.chances) - 1)
 
@@ -132,7 +132,7 @@ def _repeated(values: Values, drawn: int, times: int) -> _Sums:
 
 
 def _drawn_sums(values: Values, drawn: int) -> _Sums:
-    """The sum of `drawn` of the ascending values, taken without replacement."""
+    """Return the distribution of the sum of `drawn` of the ascending values, taken without replacement."""
     if 2 * drawn > len(values):
         left = _drawn_sums(values, len(values) - drawn)
         return _Sums(sum(values) - left.least - len(left.chances) + 1, left.chances[::-1])
@@ -163,17 +163,17 @@ class TestResult:
 
 
 class Group:
-    """The measures of one contrast. Strata must be independent; measures and groups need not be."""
+    """A group holds the measures of one contrast. Strata must be independent, but measures and groups need not be."""
 
     def __init__(self, measures: Iterable[Strata]) -> None:
         self.shuffles = [Shuffles(strata) for strata in measures]
 
     def corrected(self, p: float, rivals: Iterable[int]) -> float:
-        """A rival costs only its real chance of so small a p-value."""
+        """Correct a p-value for its rivals. Each costs only its real chance of so small a p-value."""
         return min(p + sum(self.shuffles[rival].chance_of(p) for rival in rivals), 1.0) if p < 1 else 1.0
 
     def holm(self) -> list[float]:
-        """Each measure's p-value for a rise, corrected for the others by Holm's steps."""
+        """Return each measure's p-value for a rise, corrected for the others by Holm's steps."""
         order = sorted(range(len(self.shuffles)), key=lambda measure: self.shuffles[measure].p_of_rise)
         adjusted, level = [1.0] * len(order), 0.0
         for rank, measure in enumerate(order, start=1):

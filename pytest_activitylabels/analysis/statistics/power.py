@@ -1,4 +1,4 @@
-"""What a run of a given shape can detect, and how many samples a given change takes. These are approximations."""
+"""These approximations say what a run of a given shape can detect, and how many samples a given change takes."""
 
 import math
 from bisect import bisect_left
@@ -16,18 +16,18 @@ _CORRELATION = 0.4
 
 @dataclass(frozen=True)
 class GateShape:
-    """The family that one measure is tested in."""
+    """`GateShape` describes the family of tests that one measure is part of."""
 
     chain_lengths: Sequence[int]
-    """Those of one sample of one group."""
+    """`chain_lengths` holds the lengths of the chains in one sample of one group."""
     rivals: int = 0
-    """The group's other measures that ever occur."""
+    """`rivals` counts the group's other measures that ever occur."""
     groups: int = 1
     alpha: float = ALPHA
 
     @property
     def steps(self) -> float:
-        """The independent steps that one sample is worth."""
+        """`steps` is the number of independent steps that one sample is worth."""
         return sum(map(steps_worth, self.chain_lengths))
 
     @property
@@ -37,7 +37,7 @@ class GateShape:
 
 
 def steps_worth(length: int) -> float:
-    """The independent steps that a chain is worth, since its own steps move together."""
+    """Return how many independent steps a chain is worth, since its own steps move together."""
     return length / (1 + (length - 1) * _CORRELATION)
 
 
@@ -52,7 +52,7 @@ def chance_above(z: float) -> float:
 
 
 def detection_chance(shape: GateShape, old_samples: float, new_samples: float, rate: float) -> float:
-    """The chance that the permutation test reports a rise from the typical rate to `rate`."""
+    """Return the chance that the permutation test reports a rise from the typical rate to `rate`."""
     old, new = old_samples * shape.steps, new_samples * shape.steps
     pooled, scale = (old * TYPICAL_RATE + new * rate) / (old + new), 1 / old + 1 / new
     needed = shape.z * math.sqrt(pooled * (1 - pooled) * scale) + scale / 2
@@ -61,18 +61,18 @@ def detection_chance(shape: GateShape, old_samples: float, new_samples: float, r
 
 
 def smallest_rate_caught(chance: Callable[[float], float]) -> float | None:
-    """The least rate, in whole points, whose chance of being caught is 80%; None if there is none."""
+    """Return the least rate, in whole points, whose chance of being caught is 80%, or None if there is none."""
     found = _first(range(round(TYPICAL_RATE * 100) + 1, 101), lambda points: chance(points / 100))
     return found and found / 100
 
 
 def samples_needed(chance: Callable[[int], float]) -> int | None:
-    """The fewest samples that give a chance of 80%; None if 1,000 would not."""
+    """Return the fewest samples that give a chance of 80%, or None if 1,000 would not."""
     return _first(range(1, _MOST_SAMPLES + 1), chance)
 
 
 def samples_to_tell(p: float, samples: int, comparisons: int) -> int | None:
-    """The samples at which an effect that gave this two-sided p-value would be found 80% of the time."""
+    """Return the samples at which an effect that gave this two-sided p-value would be found 80% of the time."""
     if p >= 1:
         return None
     needed = math.ceil(samples * ((z_of(ALPHA / comparisons / 2) + z_of(1 - POWER)) / z_of(p / 2)) ** 2)
