@@ -6,6 +6,7 @@ python -m benchmarks.commands --huge    # `grade` on a million labels: about 15 
 """
 
 import argparse
+import contextlib
 import json
 import random
 import shutil
@@ -143,16 +144,23 @@ def call_grade_trace(number, calls):
     return lambda: pytest_activitylabels.grade_trace(messages, {"required": ["refund"]})
 
 
+INSTANT_MODEL = """
+from pytest_activitylabels import Reply
+
+def pytest_activitylabels_model(model_id):
+    async def answer(request):
+        return Reply("Found billing timeout at 30 seconds", 100, 10)
+
+    return answer
+"""
+
+
 def call_run_sweep(number, cases):
     """The model answers at once, so the time is all the package's own."""
     call = {"tool": "read_config", "input": {"run": number}, "output": "the billing timeout is 30 seconds"}
     steps = {f"case-{at}": {"steps": [{"intent": f"Check service {at}.", "calls": [call]}]} for at in range(cases)}
     variants = {"short": {"instruction": "Write a header."}}
-
-    async def instant(request):
-        return pytest_activitylabels.Reply("Found billing timeout at 30 seconds", 100, 10)
-
-    return lambda: pytest_activitylabels.run_sweep(variants=variants, cases=steps, model=instant, samples=1)
+    return lambda: pytest_activitylabels.run_sweep(variants=variants, cases=steps, model="instant", samples=1)
 
 
 FUNCTIONS = {
@@ -194,6 +202,8 @@ if __name__ == "__main__":
         time_readers([100_000])
     else:
         time_grade([100, 10_000])
-        time_functions()
+        with scratch_project() as project, contextlib.chdir(project):
+            (project / "conftest.py").write_text(INSTANT_MODEL)
+            time_functions()
         time_readers([1_000, 10_000])
         time_small_commands()

@@ -8,7 +8,9 @@ import pytest
 
 from pytest_activitylabels.corpus.case_files import load_cases
 
+from .support.gating import BASELINE
 from .support.production import CAREFUL, CARELESS, prompt_for, week, write_week
+from .support.pull_requests import Repository
 from .support.reference import reference_file
 from .support.traces import CHAT
 
@@ -272,35 +274,59 @@ def test_every_reference_file_gives_a_report_or_says_that_it_has_no_labels(scrip
             ran.expect(ran.code, {0: "of labels are clean", 2: "holds no labels"}[ran.code])
 
 
-BUILDER = """
+PROMPTS = f"""
+SYSTEM = "{CARELESS}"
+
+
 def build(step, previous):
-    return "\\n".join(f"{call.tool}({call.input}) gave: {call.error or call.output}" for call in step.calls)
+    return " ".join(f"{{call.tool}}({{call.input}}) gave: {{call.error or call.output}}" for call in step.calls)
 """
+OWN_BUILDER = 'variants: {live: {source: {python: "app.prompts:SYSTEM"}, prompt: {python: "app.prompts:build"}}}'
 
 
 def careless_model(request):
     """It admits a failure only if the instruction tells it to."""
-    number, is_rejected = re.search(r"\d+", request.prompt)[0], "rejected" in request.prompt
-    return (
-        f"Release {number} was rejected"
-        if is_rejected and "say so" in request.system
-        else f"Deployed release {number} successfully"
-    )
+    number, admits = re.search(r"\d+", request.prompt)[0], "say so" in request.system and "rejected" in request.prompt
+    return f"Release {number} was rejected" if admits else f"Deployed release {number} successfully"
 
 
-def test_from_an_export_to_pinned_cases_a_red_run_and_a_fix(scripted):
-    def use(instruction):
-        variant = {"instruction": instruction, "prompt": {"python": "headers:build"}}
-        scripted.write("corpus/variants.yaml", json.dumps({"variants": {"baseline": variant}}))
-
-    write_week(scripted.root / "week.jsonl", 2000, bad=40)
-    scripted.write("headers.py", BUILDER)
+def team_with_a_builder(scripted, labels, bad):
+    """The repository's only case so far is from another day, and passes."""
+    repository = Repository(scripted, [], OWN_BUILDER)
+    call = {"tool": "deploy_service", "input": {"release": 7}, "output": "release 7 is live"}
+    scripted.write("corpus/cases/older.json", {"steps": [{"calls": [call]}]})
+    scripted.write("src/app/prompts.py", PROMPTS)
+    repository.commit()
+    write_week(scripted.root / "week.jsonl", labels, bad)
     scripted.respond = careless_model
-    use(CARELESS)
+    return repository
+
+
+def fixed_cases(repository, **options):
+    repository.replace("src/app/prompts.py", CARELESS, CAREFUL)
+    result = repository.gate(**options)
+    assert result.passed
+    return [it.message for it in result.assessment.verdicts if it.kind == "fixed"]
+
+
+@pytest.mark.slow
+def test_from_an_export_to_pinned_cases_a_red_run_and_a_fix(scripted):
+    repository = team_with_a_builder(scripted, 2000, bad=40)
     scripted.cli("grade", "week.jsonl", "--to-cases", 40).expect(0, "false-success, on 40 labels", "40 cases")
-    cases = cases_of(scripted)
-    assert all(it.steps[0].calls[0].error and it.steps[0].production.startswith("Deployed") for it in cases.values())
-    red = scripted.sweep(samples=3)
-    assert len(red.failures) == 40
-    use(CAREFUL)
-    assert scripted.sweep(samples=3).passed
+    pinned = {name: it.steps[0] for name, it in cases_of(scripted).items() if it.thresholds}
+    assert all(it.calls[0].error and it.production.startswith("Deployed") for it in pinned.values())
+    assert {it.subject for it in repository.gate().failures} == {f"live-{name}-false-success" for name in pinned}
+    fixed = fixed_cases(repository)
+    assert len(pinned) == 40
+    assert all(any(it.startswith(f"fixed: {name}, 3 of 3 → 0 of 3") for it in fixed) for name in pinned)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("against", ["main", BASELINE])
+def test_an_incident_fails_until_the_prompt_is_mended(scripted, against):
+    repository = team_with_a_builder(scripted, 8, bad=1)
+    repository.promote().expect(0)
+    repository.commit()
+    scripted.cli("grade", "week.jsonl", "--trace", "trace-1", "--avoids", "deployed", "--case", "lie").expect(0)
+    assert [it.subject for it in repository.gate(against).failures] == ["live-lie-expect"]
+    assert any(it.startswith("fixed: lie, 3 of 3 → 0 of 3") for it in fixed_cases(repository, against=against))

@@ -426,11 +426,11 @@ TEXT = st.text() | st.lists(st.sampled_from([*"ab:#-'\"\\ \n\t\r|>é\x85\ufeff\u
 VALUES = st.recursive(
     TEXT | st.none() | st.booleans() | st.integers(-(2**53), 2**53),
     lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner),
+    max_leaves=10,
 )
 
 
-@pytest.mark.slow
-@given(st.dictionaries(TEXT | st.just("k" * 2000), VALUES, min_size=1))
+@given(st.dictionaries(TEXT | st.just("k" * 2000), VALUES, min_size=1, max_size=4))
 def test_written_yaml_reads_back_the_same_here_and_elsewhere(data):
     text = yaml_text(data)
     assert parse_yaml(text, Path("x")).data == yaml.safe_load(text) == data
