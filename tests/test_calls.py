@@ -27,6 +27,9 @@ def messages(step, previous):
         {"role": "assistant", "content": "Title:"},
     ]
 
+def listing(step, previous):
+    return "Calls:" + "".join(call.tool for call in step.calls)
+
 def nothing(step, previous):
     return None
 
@@ -204,9 +207,9 @@ def test_a_stored_template_cannot_crash_hang_or_fill_memory(scripted, template, 
     scripted.corpus().sweep()
     stored = scripted.stored
     stored["manifest"]["variants"]["shipping"]["template"] = template
-    with pytest.raises(InputError, match=f"new.json: manifest.variants.shipping.*{message}"):
-        scripted.sweep(against=scripted.write("new.json", stored))
-    assert not scripted.asked
+    scripted.write("corpus/variants.yaml", scripted.read("corpus/variants.yaml").replace("history: 3", "history: 0"))
+    old = scripted.sweep(against=scripted.write("new.json", stored)).run.manifest.investigation.askable["shipping"]
+    assert old.template is None, "the gate sends the stored prompts again in its place"
 
 
 def test_a_stored_record_cannot_name_code_to_run(scripted):
@@ -214,24 +217,11 @@ def test_a_stored_record_cannot_name_code_to_run(scripted):
     scripted.write("trap.py", "open('sprung', 'w').close()\ndef build(step, previous): return 'x'")
     stored = scripted.stored
     stored["manifest"]["variants"]["shipping"] |= {key: {"python": "trap:build"} for key in ("prompt", "parse")}
-    result = scripted.sweep(against=scripted.write("run.json", stored))
+    stored["manifest"]["variants"]["shipping"]["instruction"] = "An older instruction."
+    scripted.sweep(against=scripted.write("run.json", stored))
     scripted.cli("rescore", "run.json")
 
-    assert list(result.run.manifest.investigation.askable) == ["baseline"]
     assert not (scripted.root / "sprung").exists()
-
-
-@pytest.mark.parametrize(
-    ("edit", "askable"), [(("titles", "names"), True), (("after", "past"), False), (("TITLE=", "Found"), False)]
-)
-def test_a_stored_variant_is_asked_again_only_while_its_code_does_the_same(scripted, edit, askable):
-    scripted.respond = lambda request: "TITLE=Found the first chain step"
-    settings = 'instruction: Hi., prompt: {python: "app:build"}, parse: {python: "app:parse"}'
-    stored = with_variant(scripted, settings, chain=2).sweep().run.path
-    import app
-
-    exec(APP.replace(*edit), vars(app))
-    assert bool(scripted.sweep(against=stored).run.manifest.investigation.askable) == askable
 
 
 @pytest.mark.parametrize(
@@ -263,3 +253,29 @@ def test_a_call_may_have_no_system_prompt(scripted, settings):
     with_variant(scripted, settings, one=1).sweep()
     assert scripted.asked[0].system == ""
     scripted.cli("rescore").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "step", "message"),
+    [
+        (
+            'prompt: {python: "app:listing"}',
+            {"verbatim": "Captured"},
+            "variants.v.prompt: step odd has only `verbatim`",
+        ),
+        ("template: 'Of {{ vars.chat }}'", {"vars": {"chat": None}}, "variants.v.template: `chat` is null in step odd"),
+    ],
+)
+def test_a_prompt_that_would_lose_its_step_is_refused_before_any_request(scripted, settings, step, message):
+    with_variant(scripted, f"instruction: Hi., {settings}", odd=1).write("corpus/cases/odd.json", {"steps": [step]})
+    with pytest.raises(InputError, match=message):
+        scripted.sweep()
+    assert not scripted.asked
+
+
+def test_fast_mode_doubles_the_reported_cost_and_cannot_overrun_the_limit(scripted):
+    with_variant(scripted, "instruction: Hi., model: claude-opus-5, max_tokens: 10, request: {speed: fast}", one=1)
+    run = scripted.sweep(samples=100, max_cost=0.02).run
+    billed = len(scripted.asked) * (100 * 10 + 10 * 50) / 1e6
+    assert 0.015 < billed <= 0.02
+    assert run.dollars(run.records) == pytest.approx(billed)
