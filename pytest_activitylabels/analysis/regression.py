@@ -57,9 +57,6 @@ class RiseTests:
         return smallest_rate_caught(lambda rate: detection_chance(self.shape, *samples, rate))
 
 
-Finding = RiseTests
-
-
 def too_little_compared(pairs: Pairs) -> str:
     loss = f" ({pairs.loss})" if pairs.lost else ""
     compared, expected = pairs.compared, pairs.expected

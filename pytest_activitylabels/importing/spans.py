@@ -310,6 +310,14 @@ class _Timeline:
         self._by_span[span.id], self._last_tool = known or ran, span
         self._have_a_span.add(id(known or ran))
 
+    def share_failures(self) -> None:
+        """Wrong times can make two calls of one. A call with no span then fails if its twin's span says so."""
+        failed = {_signature(it): it for it in self._by_span.values() if it.failed and it.result is not None}
+        for key, call in failed.items():
+            for twin in self._calls.get(key, []):
+                if id(twin) not in self._have_a_span:
+                    _take_result(twin, call)
+
     def _recorded_before(self, span: Span, parent: Span | None) -> ToolCall | None:
         """Two instrumentations may each record one call, with one span inside the other or at the same time."""
         if parent and (parent.kind, parent.name) == ("tool", span.name) and parent.id in self._by_span:
@@ -375,6 +383,7 @@ def _timeline(spans: list[Span], by_id: dict[str, Span], exchanges: dict[str, _E
         timeline.add_history(whole.reply)
         if not has_work:
             timeline.gaps += whole.reply.notes.take_gaps()
+    timeline.share_failures()
     last = next(reversed(exchanges), None)
     if last and last not in turns and timeline.messages and timeline.messages[-1].calls:
         timeline.add_reply(exchanges[last].reply)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis.regression import Finding, find_regressions, too_little_compared
+from ..analysis.regression import RiseTests, find_regressions, too_little_compared
 from ..analysis.statistics import ALPHA
 from ..analysis.thresholds import Reading
 from ..analysis.verdicts import Verdict
@@ -129,7 +129,7 @@ def _with_losses_at_their_worst(change: Change) -> Change:
     return Change(Condition(old.name, old.runs + passed), Condition(new.name, runs, unmatched), change.seeded)
 
 
-def _regression(finding: Finding, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
+def _regression(finding: RiseTests, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:
     pairs = finding.pairs
     if not pairs.blocks:
         return False, "nothing is comparable", ()
