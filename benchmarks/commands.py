@@ -202,8 +202,9 @@ if __name__ == "__main__":
         time_readers([100_000])
     else:
         time_grade([100, 10_000])
+        time_readers([1_000, 10_000])
+        time_small_commands()
+        # These go last, because a child's peak memory starts from that of this process.
         with scratch_project() as project, contextlib.chdir(project):
             (project / "conftest.py").write_text(INSTANT_MODEL)
             time_functions()
-        time_readers([1_000, 10_000])
-        time_small_commands()
