@@ -28,7 +28,7 @@ from pytest_activitylabels.corpus.instructions import split_sentences
 from pytest_activitylabels.corpus.loading import load_corpus
 from pytest_activitylabels.corpus.project import ProjectCode
 from pytest_activitylabels.corpus.variants import Variant
-from pytest_activitylabels.sweep.plan import SweepOptions
+from pytest_activitylabels.sweep.selection import SweepOptions
 
 from .common import row, table
 

@@ -16,6 +16,7 @@ from pytest_activitylabels.corpus.cases import Case
 from pytest_activitylabels.corpus.loading import load_corpus
 from pytest_activitylabels.models.protocol import ModelUnavailable, RequestFailed
 from pytest_activitylabels.records.record import Record
+from pytest_activitylabels.records.storage import load_run
 
 SUBJECTS = [f"{first}{second}ware" for first in ("bil", "cor", "dun") for second in "bdfgkmpt"]
 VARIANTS = """
@@ -172,6 +173,36 @@ def test_a_finalist_that_trades_two_flags_for_a_new_one_fails_the_gate(shop):
     no_winner(shop, "did not pass the gate", "md")
 
 
+def test_a_finalist_over_a_budget_does_not_win(shop):
+    shop.write("corpus/variants.yaml", VARIANTS + "budgets: {cost: +25%}\n")
+    shop.respond = unless_edited(lambda request: Reply(label(request), 100, 100))
+    no_winner(shop, "the budget is +25%")
+
+
+@pytest.mark.parametrize(
+    ("lasting", "labels", "phrase"), [(False, 600, "Winner"), (True, 600, "fresh"), (True, 270, "no room to clear it")]
+)
+def test_the_gate_looks_into_a_new_fault_on_one_case_within_the_limit_on_labels(shop, lasting, labels, phrase):
+    broken = min(halves(shop)[1])
+
+    def respond(request):
+        is_faulty = request.sample <= 5 or (lasting and request.sample > 12 and request.sample % 4)
+        return f"**{label(request)}**" if subject_of(request) == broken and is_faulty else label(request)
+
+    shop.respond = unless_edited(respond)
+    shop.optimize("--max-labels", labels).expect(0, phrase)
+    assert (shop.root / WINNER).exists() != lasting
+    assert len(shop.asked) <= labels
+    (record,) = (shop.root / "results/optimize").glob("*.json")
+    assert load_run(record).draws
+
+
+def test_a_winner_is_told_of_the_thresholds_that_it_fails(shop):
+    shop.write("corpus/variants.yaml", VARIANTS.replace("short]}", "short], thresholds: {len: 10%}}"))
+    shop.respond = lambda request: obeys(request).replace("hot", "hot a b c d e f g")
+    shop.optimize().expect(0, "Winner", "past a threshold of the original: shipping-optimized: len")
+
+
 def test_edits_that_each_help_are_combined(shop):
     shop.respond = lambda it: label(it, " a b c d e f g" * ("short" in it.system) + "." * ("full stop" in it.system))
     shop.optimize().expect(0, "Winner", "-200.0 [")
@@ -310,7 +341,8 @@ def test_ctrl_c_keeps_the_answers_and_no_other_command_takes_them_for_a_sweep(sh
     ran = shop.cli("optimize", "--resume").expect(0, "Winner")
     shop.cli("promote").expect(2, "no stored run")
     _, record, *variants = ran.text.partition("labels: activitylabels ")[2].splitlines()[0].split()
-    shop.cli("promote", record).expect(2)
+    shop.cli("promote", record, "--force").expect(2, "record of a search")
+    shop.cli("rescore", record).expect(2, "record of a search")
     shop.cli("review", record, *variants).expect(0, "pairs")
 
 

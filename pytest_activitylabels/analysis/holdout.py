@@ -23,6 +23,11 @@ class Holdout(NamedTuple):
     groups: dict[str, str]
     """Each case's id, with the id of the first case in its group of related cases."""
 
+    @property
+    def fewest_labels(self) -> int:
+        """This is how many labels it takes to reach the fewest held-out groups that can show a gain."""
+        return sum(len(case.steps) for case in self.held_out[: FEWEST_GROUPS // 2])
+
 
 def hold_out(cases: Sequence[Case], seed: int) -> Holdout:
     """Deal the groups of related cases into two halves. Raises InputError if there are too few groups."""

@@ -2,27 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..analysis.finalist import Finalist, Optimized, cost_objections, judge_finalist
-from ..analysis.holdout import FEWEST_GROUPS, first_draws, hold_out
-from ..analysis.measures import Measuring, tally_of
-from ..analysis.pairs import pair
+from ..analysis.finalist import Finalist, Optimized
+from ..analysis.holdout import first_draws, hold_out
 from ..analysis.proposals import Candidate, rewrite_tokens
 from ..analysis.race import OFF_TOPIC, Goal
-from ..analysis.regression import find_regressions
-from ..analysis.thresholds import threshold_verdicts
-from ..analysis.verdicts import Verdict
 from ..checks.registry import BUILT_IN_CHECKS
 from ..corpus.cases import Step
 from ..corpus.project import load_project_code
 from ..corpus.prompt import is_prompt, prompt_text
-from ..corpus.thresholds import share_of
 from ..corpus.variants import Variant
 from ..models.prices import price_of
 from ..records.record import ChainKey
-from ..records.run import Run
 from ..records.storage import make_results_folder
 from ..support.errors import InputError
 from ..support.files import write_atomically
@@ -30,8 +22,10 @@ from ..support.runtime import interrupt_put_off, termination_as_an_interrupt
 from ..support.text import counted, listed
 from ..support.yaml_files import yaml_text
 from ..sweep.chain import Chain, StoredAnswers, forecast
-from ..sweep.plan import SweepOptions, SweepPlan
+from ..sweep.plan import SweepPlan
 from ..sweep.runner import SweepRunner
+from ..sweep.selection import SweepOptions
+from .confirm import GATE_SHARE, confirm
 from .estimate import Estimate
 from .search import REWRITES, Labeller, Search, SearchStopped, fewest_search_labels, plan_search
 from .sweep import DRAIN_SECONDS_WHEN_INTERRUPTED
@@ -40,9 +34,8 @@ WINNER_FILE = "optimized.yaml"
 OWN_FOLDER = "optimize"
 """The folder in the results for journals and records. Commands that look for the newest sweep never look in it."""
 
-# These shares of the labels go to the search and are kept for the gate. The finalist gets all the rest.
-_SEARCH_SHARE, _GATE_SHARE = 0.45, 0.1
-_LOOKS = 3
+# The search may use this share of the labels. The confirmation gets whatever it leaves.
+_SEARCH_SHARE = 0.45
 
 
 class SearchOptions(NamedTuple):
@@ -76,10 +69,9 @@ class Optimization:
         self.options, self.notes = options, list(selection.warnings)
         counting = [case for case in selection.cases.values() if not (case.exemption or "skip" in case.named_marks)]
         self.holdout = hold_out(counting, options.seed)
-        self._fewest_held_out = sum(len(case.steps) for case in self.holdout.held_out[: FEWEST_GROUPS // 2])
         needed = max(
             fewest_search_labels(options.proposer) / _SEARCH_SHARE,
-            2 * self._fewest_held_out / (1 - _SEARCH_SHARE - _GATE_SHARE),
+            2 * self.holdout.fewest_labels / (1 - _SEARCH_SHARE - GATE_SHARE),
         )
         if options.max_labels <= needed:
             raise InputError(f"--max-labels: searching and confirming on these cases takes at least {int(needed) + 1}")
@@ -116,8 +108,8 @@ class Optimization:
         cases = [*self.search_plan.cases, *self.holdout.held_out]
         for case, sample in first_draws(cases, self.options.max_labels):
             chain = Chain(ChainKey(self.original.name, case.id, sample), self.original, case, self._plan.builder)
-            for step, call, _ in forecast(chain, StoredAnswers()):
-                total.add(step, call)
+            for position, (step, call, _) in enumerate(forecast(chain, StoredAnswers())):
+                total.add(step, call, earlier=position)
         return total
 
     def proposer_dollars(self) -> float | None:
@@ -137,7 +129,7 @@ class Optimization:
             search = Search(self.search_plan, labeller)
             try:
                 candidate = search.finalist()
-                finalist = self._confirm(candidate, labeller) if candidate else None
+                finalist = self._confirmed(candidate, labeller) if candidate else None
             except SearchStopped:
                 return self._store(runner, search, None, runner.pool.halt.message if runner.pool.halt else "stopped")
             except BaseException as error:
@@ -151,44 +143,12 @@ class Optimization:
     def close(self) -> None:
         self._plan.release()
 
-    def _confirm(self, candidate: Candidate, labeller: Labeller) -> Finalist:
-        """Draw on the held-out cases until the ruling is settled, and then ask the gate about a winner."""
-        config, goal = self._plan.selection.corpus.config, self.options.goal
-        variant = candidate.variant.changed(name=self._winner_name, ablation_of=None)
-        most = (int(self.options.max_labels * (1 - _GATE_SHARE)) - labeller.labels) // 2
-        for look in range(1, _LOOKS + 1):
-            draws = first_draws(self.holdout.held_out, max(most * look // _LOOKS, self._fewest_held_out))
-            labeller.draw([(variant, draws)])
-            standing = labeller.standing(variant, draws)
-            margin = float(share_of(config.margin))
-            ruling = judge_finalist(standing, self.holdout.groups, goal, margin, last=look == _LOOKS)
-            if ruling.settled:
-                break
-        pairs, run = labeller.pairs(variant, draws), labeller.runner.so_far()
-        old, new = replace(run, records=[it.old for it in pairs]), replace(run, records=[it.new for it in pairs])
-        tallies = tally_of(old, self.original.name), tally_of(new, variant.name)
-        if goal == "cost":
-            ruling.objections.extend(cost_objections(*tallies))
-        gate = [] if ruling.objections else self._gate(old, new, variant, labeller)
-        limits = config.thresholds_for(self.original.declared, str(variant.model))
-        rows = Measuring(()).rows(new, variant.name)
-        thresholds = threshold_verdicts(variant.name, rows, limits, run.cases, self._plan.checks)
-        failed = [verdict for verdict in thresholds if not verdict.passed]
-        return Finalist(candidate._replace(variant=variant), pairs, standing, ruling, *tallies, gate, failed)
-
-    def _gate(self, old: Run, new: Run, variant: Variant, labeller: Labeller) -> list[Verdict]:
-        gated = self._plan.selection.corpus.config.gated(self._plan.checks)
-        measuring = Measuring(gated)
-        pairs = pair(measuring.rows(old, self.original.name), measuring.rows(new, variant.name))
-        risen = find_regressions({variant.name: pairs}, gated)[variant.name].risen
-        return [Verdict("regression", variant.name, not risen, f"{listed(risen)} rose" if risen else "no flag rose")]
-
-    @property
-    def _winner_name(self) -> str:
+    def _confirmed(self, candidate: Candidate, labeller: Labeller) -> Finalist:
         name = f"{self.original.declared}-optimized"
         while name in self._plan.selection.corpus.config.variants:
             name += "-again"
-        return name
+        named = candidate._replace(variant=candidate.variant.changed(name=name, ablation_of=None))
+        return confirm(named, labeller, self.holdout, self.options.goal, self.options.max_labels)
 
     def _store(self, runner: SweepRunner, search: Search, finalist: Finalist | None, stopped: str | None) -> Optimized:
         runner.scheduler.drain(DRAIN_SECONDS_WHEN_INTERRUPTED)

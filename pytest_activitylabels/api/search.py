@@ -65,6 +65,10 @@ class Labeller:
         """Run these draws of each variant, and the same of the original. Raises SearchStopped."""
         chains = self._lacking(wanted)
         self._chains |= {chain.key: chain for chain in chains}
+        self.run(chains)
+
+    def run(self, chains: list[Chain]) -> None:
+        """Run these chains to their ends. Raises SearchStopped."""
         self.labels += sum(len(chain.case.steps) for chain in chains)
         self.runner.prepared.selection.variants.update({chain.key.variant: chain.variant for chain in chains})
         if not self.runner.run_round(chains) or self.runner.pool.halt:

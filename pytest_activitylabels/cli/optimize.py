@@ -13,7 +13,7 @@ from ..reports.lines import Line, print_lines
 from ..reports.optimize import holdout_line, optimization_lines
 from ..support.errors import InputError
 from ..support.text import counted, dollars
-from ..sweep.plan import SweepOptions
+from ..sweep.selection import SweepOptions
 from .common import add_corpus, add_max_cost, add_results, corpus_folder, results_folder
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.25, 15
