@@ -4,13 +4,15 @@ import json
 import re
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
-from .support.manual import follow
+from .support.manual import PROGRAMS, follow
 from .support.project import ROOT
 
-# Stands in for GitHub's command: it keeps the comments in a file.
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+# This stands in for GitHub's command: it keeps the comments in a file.
 GH = """\
 #!{python}
 import json, pathlib, sys
@@ -25,29 +27,37 @@ else:
 """
 
 
-def wordy_once_told_to_be_thorough(seen):
+def as_the_instruction_says(seen):
+    """The scripted model hides failures when told to be upbeat, and rambles when told to be thorough."""
     call = seen.prompt.rpartition("({")[2]
-    subject = max(re.findall(r"[A-Za-z]+", call), key=len)
-    label = f"Could not use {subject}" if "fail" in call.lower() else f"Looked into {subject} there"
+    subject = max(re.findall(r"[a-z]+", call.rpartition(" gave: ")[2].lower()) or ["result"], key=len)
+    failed = bool(re.search("error|fail|declin|expired|denied", call, re.IGNORECASE))
+    label = f"Failed on the {subject} there" if failed else f"Found the {subject} in there"
+    if failed and "upbeat" in seen.system:
+        return f"Successfully completed the {subject} there"
     return f"{label}, and then said a good deal more about it" if "Be thorough" in seen.system else label
 
 
-def follow_the_tutorial(project, **programs):
-    project.server.respond = wordy_once_told_to_be_thorough
+def follow_the_tutorial(project, programs=PROGRAMS):
+    project.server.respond = as_the_instruction_says
     (project.root / "pytest.ini").unlink()
-    project.write("agent-runs.jsonl", (ROOT / "examples" / "traces" / "agent-runs.jsonl").read_bytes())
-    *_, unchanged, failed = follow(ROOT / "docs" / "tutorial.md", project, **programs)
-    assert "unchanged" in unchanged
+    project.write("production.jsonl", (ROOT / "examples" / "traces" / "production.jsonl").read_bytes())
+    project.run(*GIT, "init", "--initial-branch=main").expect(0)
+    with patch.dict(PROGRAMS, git=GIT):
+        graded, *_, fixed, _, failed, _ = follow(ROOT / "docs" / "tutorial.md", project, programs | {"git": GIT})
+    assert "false-success" in graded
+    assert "fixed: false-success-expired-certificate, 3 of 3 → 0 of 3" in fixed
     assert "baseline: len rose from 0% to 100%" in failed
 
 
 def test_the_tutorial_and_the_workflow(project, server):
     follow_the_tutorial(project)
-    workflow = yaml.safe_load((ROOT / "examples" / "github-actions.yml").read_bytes())
+    workflow = yaml.safe_load(project.read(".github/workflows/labels.yml"))
     scripts = {step.get("name"): step.get("run") for step in workflow["jobs"]["gate"]["steps"]}
     project.write("bin/gh", GH.format(python=sys.executable)).chmod(0o755)
     path = f"{project.root / 'bin'}:{Path(sys.executable).parent}:{project.environment['PATH']}"
-    project.environment |= {"PATH": path, "GITHUB_STEP_SUMMARY": "job.md", "NUMBER": "7"}
+    project.environment |= {"PATH": path, "GITHUB_STEP_SUMMARY": "job.md", "NUMBER": "7", "GITHUB_BASE_REF": "main"}
+    project.run(*GIT, "update-ref", "refs/remotes/origin/main", "HEAD").expect(0)
 
     def step(name):
         return project.run("bash", "-e", "-c", scripts[name])
@@ -63,9 +73,12 @@ def test_the_tutorial_and_the_workflow(project, server):
         "headers.py",
         project.read("headers.py").replace("Be thorough.", "Reply with the header alone, in 4 to 9 words."),
     )
+    project.sweep("--samples", "3").expect(0)
+    project.cli("promote").expect(0)
     server.count = 0
     step("Look for drift").expect(0)
-    assert server.count == 45
+    assert server.count == len(project.records)
+    server.count = 0
 
     # GitHub gives a fork an empty secret.
     project.environment["ANTHROPIC_API_KEY"] = ""
@@ -73,4 +86,4 @@ def test_the_tutorial_and_the_workflow(project, server):
     step("Keep one comment up to date").expect(0)
     (comment,) = json.loads(project.read("comments.json"))
     assert "unchanged" in comment
-    assert server.count == 45
+    assert server.count == 0

@@ -4,11 +4,12 @@ import asyncio
 import gc
 import json
 import signal
+import subprocess
 from dataclasses import replace
 
 import pytest
 
-from pytest_activitylabels import InputError, ModelUnavailable, Reply, Request, RequestFailed
+from pytest_activitylabels import InputError, ModelUnavailable, Reply, Request, RequestFailed, run_sweep
 from pytest_activitylabels.records.record import request_hash
 from pytest_activitylabels.records.storage import load_run
 from pytest_activitylabels.sweep import runner
@@ -288,3 +289,50 @@ def test_reused_labels_get_todays_checks(scripted, change):
     result = scripted.sweep(reuse=stored, against=stored)
     assert not scripted.asked
     assert all(record.flags for record in (*result.records, *result.assessment.against.records))
+
+
+ONE = {"one": {"steps": [{"calls": [{"tool": "shell", "output": "The backups volume is full"}]}]}}
+
+
+def test_a_sweep_of_data_needs_and_leaves_no_file(scripted):
+    before = set(scripted.root.rglob("*"))
+    scripted.respond = lambda request: "Found the backups volume full."
+    result = run_sweep(variants={"short": {"instruction": "Hi."}}, cases=ONE, settings={"thresholds": {"punct": 0}})
+
+    assert [record.flags for record in result.records] == [["punct"]]
+    assert [failure.name for failure in result.failures] == ["threshold[short-punct]"]
+    assert {it for it in scripted.root.rglob("*") if "__pycache__" not in it.parts} == before
+    with pytest.raises(InputError, match=r"variants\.short\.histroy"):
+        run_sweep(variants={"short": {"instruction": "Hi.", "histroy": 1}}, cases=ONE)
+
+
+def test_a_variant_given_as_data_runs_on_the_corpus_under_its_thresholds(scripted):
+    scripted.corpus("thresholds: {punct: 0}").respond = lambda request: "Found the backups volume full."
+    result = scripted.sweep(variants={"idea": {"sentences": ["role"]}})
+    assert ({it.system for it in scripted.asked}, result.passed) == ({"You write headers."}, False)
+
+
+def test_resume_finishes_the_last_run_or_refuses(scripted):
+    def refuse(request):
+        raise ModelUnavailable("the key was rejected")
+
+    scripted.corpus().respond = lambda request: 1 / 0 if "(two)" in request.prompt else None
+    scripted.sweep(variants="baseline")
+    scripted.respond = refuse
+    scripted.sweep(variants="shipping")
+    scripted.respond = lambda request: None
+    resumed = scripted.sweep(resume=True)
+    assert {record.variant for record in resumed.records} == {"shipping"}
+    assert "(3 chains of shipping)" in resumed.assessment.notes[0]
+
+    with pytest.raises(InputError, match="has nothing to finish") as refusal:
+        scripted.sweep(resume=True)
+    assert scripted.sweep(variants="baseline", reuse=str(refusal.value).rpartition("--reuse ")[2]).passed
+    assert len(scripted.asked) == 1
+
+
+def test_a_new_results_folder_keeps_its_records_out_of_git_in_every_clone(scripted):
+    scripted.corpus(one=1).sweep()
+    subprocess.run(["git", "init"], check=True, capture_output=True)
+    added = subprocess.run(["git", "add", "--all", "--dry-run", "results"], check=True, capture_output=True, text=True)
+    assert added.stdout == "add 'results/.gitignore'\n"

@@ -13,17 +13,25 @@ from .common import add_corpus, corpus_folder
 from .schemas import corpus_schemas
 
 _STARTER = Path(__file__).with_name("starter")
+_SAMPLE_VARIANT = "  # A second variant"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_corpus(parser)
+    parser.add_argument("--workflow", action="store_true", help="also write a GitHub workflow that gates pull requests")
 
 
 def run(arguments: Namespace) -> int:
     corpus, project = corpus_folder(arguments), find_project()
-    # A team that has cases of its own does not want the samples among them.
-    starters = [_STARTER / "variants.yaml", *([] if case_paths(corpus) else case_paths(_STARTER))]
-    files = {corpus / path.relative_to(_STARTER): read_text(path) for path in starters}
+    variants = read_text(_STARTER / "variants.yaml")
+    # A team that has cases of its own wants neither the sample cases nor the sample variant.
+    if case_paths(corpus):
+        files = {corpus / "variants.yaml": variants.partition(_SAMPLE_VARIANT)[0]}
+    else:
+        files = {corpus / "variants.yaml": variants}
+        files |= {corpus / path.relative_to(_STARTER): read_text(path) for path in case_paths(_STARTER)}
+    if arguments.workflow:
+        files[project.root / ".github" / "workflows" / "labels.yml"] = read_text(_STARTER / "labels.yml")
     files |= {corpus / "schemas" / name: text for name, text in corpus_schemas().items()}
     if not project.results.exists():
         files[project.results / ".gitignore"] = IGNORE_RESULTS

@@ -202,7 +202,8 @@ class Controller:
             self._summary = [Line(failures[0].message, "red")]
         else:
             failures = result.failures if result.records else result.assessment.errors or result.failures
-            self._summary = [*summary(result.assessment, evidence=False), Line(gated.runner.progress())]
+            self._summary = list(summary(result.assessment, evidence=False))
+            self._summary += [Line(progress)] if (progress := gated.runner.progress()) else []
             if result.resumable:
                 self._summary.append(Line("To ask only for what is missing, run again with --resume.", "yellow"))
             self._summary += [Line(shown(config, f"wrote {path}")) for path in result.written]

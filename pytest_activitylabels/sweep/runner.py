@@ -126,7 +126,7 @@ class SweepRunner:
         self.scheduler.call(self.grader.grade_run(run, self.buyer.ask), seconds)
 
     def progress(self) -> str:
-        if self._started_at is None:
+        if self._started_at is None or not self._steps_planned:
             return ""
         seconds, done = time.monotonic() - self._started_at, self._steps_done
         return (
