@@ -181,6 +181,16 @@ def test_a_secret_reaches_no_report_case_or_judge(scripted, grade):
     assert not any("swordfish42" in it for it in (*texts, scripted.asked[0].prompt))
 
 
+@pytest.mark.parametrize("command", [["import"], ["grade", "--to-cases", 1], ["grade", "--avoids", "using"]])
+def test_a_secret_that_only_the_dropped_prompt_shows_is_masked_in_the_label(scripted, command):
+    call = generation("the tag was rejected", type="TOOL", name="git_push", input={"tag": "v2"}, id="call")
+    scripted.write("export.json", [call, generation("Using tr0ub4dor99", prompt=f"DB_PASSWORD=tr0ub4dor99\n{PUSH}")])
+    assert "tr0ub4dor99" not in scripted.cli(*command, "export.json").expect(0).text
+    [case] = cases_of(scripted).values()
+    assert (case.steps[0].calls[0].tool, case.steps[0].production) == ("git_push", "Using [masked]")
+    assert "tr0ub4dor99" not in case.notes
+
+
 def test_a_label_stays_text(scripted, grade):
     hostile = "<b>x</b> | [a](http://b) \x1b[2J\n::error::"
     ran = grade([generation(hostile, hostile, model=hostile), generation(GOOD)]).expect(0)

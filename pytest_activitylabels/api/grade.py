@@ -105,7 +105,9 @@ class ExportGrader:
             raise InputError(f"--kind {kind}: the corpus {corpus.folder} is of kind {config.kind}, and sets the checks")
         self._config, self._checks = config, checks_of(corpus, self._own)
         self._variant = _production_variant(config, self._options.variant)
-        self._parse, self._functions = config.variants[self._variant].parse, corpus.functions_of(self._variant)
+        self._parse = config.variants[self._variant].parse
+        if self._parse and self._parse.python:
+            self._functions = corpus.functions_of(self._variant)
 
     def _use_defaults_of(self, kind: TextKind) -> None:
         self._config = VariantsFile.model_construct(variants={}, checks=with_defaults_of(kind, {}))
@@ -126,7 +128,7 @@ class ExportGrader:
             self._notes.add("every reply is empty")
             raise self._no_labels()
         shown = (graded.label for it in worst.by_flag().values() for graded in it[:MOST_EXAMPLES])
-        protect_shown([label.captured, label.batch] for label in shown)
+        protect_shown(label.sent for label in shown)
         return ProductionReport(listed(map(str, self._options.files)), tally, worst, self._variant, list(self._notes))
 
     def pin_worst(self, report: ProductionReport) -> Iterator[Line]:
@@ -152,14 +154,17 @@ class ExportGrader:
         ]
         if not steps:
             raise self._no_labels()
-        protect_shown([step for _, step in steps])
+        sent = [it.sent for it in labels]
+        protect_shown([*sent, *(step for _, step in steps)])
         number = _reported_step([step for _, step in steps], expectation, step_number)
         trace, step = steps[number - 1]
         wrong = unmet(expectation, step["production"]) if "production" in step else None
         yield Line(f"step {number} of trace {trace}: {_described(step)}" + (f" ⚑ {wrong}" if wrong else ""))
         draft = incident_case(step, expectation, trace, traces[0].source, wrong)
-        draft = draft._replace(name=options.case_id or (f"{draft.name}-{number}" if len(steps) > 1 else draft.name))
-        files = case_files([draft], options.corpus, keep_secrets=options.keep_secrets)
+        name = options.case_id or (f"{draft.name}-{number}" if len(steps) > 1 else draft.name)
+        files = case_files(
+            [draft._replace(name=name, unwritten=sent)], options.corpus, keep_secrets=options.keep_secrets
+        )
         yield from write_cases(files, ExistingCases(options.corpus), Notes())
 
     def _traces(self) -> Iterator[Trace]:

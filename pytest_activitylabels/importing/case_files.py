@@ -101,8 +101,8 @@ def case_files(
     hint = f"# yaml-language-server: $schema=../{CASE_SCHEMA}\n" if (corpus / CASE_SCHEMA).exists() else ""
     taken = set(avoiding)
     for draft in drafts:
-        pieces: list[Any] = [draft.notes, *draft.steps]
-        (notes, _), *steps = [(it, list[MaskedPlace]()) for it in pieces] if keep_secrets else mask_together(pieces)
+        pieces: list[Any] = [draft.unwritten, draft.notes, *draft.steps]
+        _, (notes, _), *steps = [(it, list[MaskedPlace]()) for it in pieces] if keep_secrets else mask_together(pieces)
         for part in _parts(steps, draft.place):
             name = _unused(_as_name(draft.name) or "imported", taken)
             # The file states its id, so its name may be whatever this file system can spell.

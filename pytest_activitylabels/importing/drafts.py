@@ -29,6 +29,8 @@ class CaseDraft(NamedTuple):
     failed: bool = False
     """This is true if a call or the whole run failed."""
     thresholds: Mapping[str, int] = {}
+    unwritten: object = None
+    """This JSON data does not enter the case, but the secrets that it shows are masked in the case."""
 
 
 class TraceSteps(NamedTuple):
@@ -91,7 +93,8 @@ class Drafts:
                 name = first.name if kind == kinds[0] else f"{first.name}-{kind}"
                 steps = [it.data for it in found if it.kind == kind]
                 failed = any(it.failed for it in session) or any("error" in call for call in _calls_in(steps))
-                yield CaseDraft(name, f"Imported from {first.source}.", first.place, steps, failed)
+                dropped = [it.dropped_prompt for it in found if it.dropped_prompt]
+                yield CaseDraft(name, f"Imported from {first.source}.", first.place, steps, failed, unwritten=dropped)
 
     def _add(self, position: int, trace: Trace, steps: list[FoundStep]) -> None:
         if steps:
@@ -128,9 +131,11 @@ def _without_repeats(session: list[TraceSteps]) -> list[FoundStep]:
                 positions[key] = len(kept)
                 kept.append(step)
             elif not _is_answered(kept[earlier]):
-                kept[earlier] = step._replace(data=kept[earlier].data | step.data)
-            elif "production" in step.data:
-                kept[earlier].data.setdefault("production", step.data["production"])
+                prompt = step.dropped_prompt or kept[earlier].dropped_prompt
+                kept[earlier] = step._replace(data=kept[earlier].data | step.data, dropped_prompt=prompt)
+            elif step.dropped_prompt and not kept[earlier].dropped_prompt:
+                kept[earlier].data["production"] = step.data["production"]
+                kept[earlier] = kept[earlier]._replace(dropped_prompt=step.dropped_prompt)
     return kept
 
 

@@ -11,6 +11,7 @@ from ..corpus.cases import Step
 from ..support.text import listed
 from .drafts import check_generation_name
 from .entry import Notes
+from .pairing import labelled_batches
 from .spool import Spool
 from .steps import (
     LONGEST_LABEL,
@@ -19,7 +20,6 @@ from .steps import (
     batch_steps,
     chat_steps,
     instruction_of,
-    labelled_batches,
     prompt_step,
     reply_of,
     speaker_of,
@@ -57,6 +57,11 @@ class ProductionLabel(NamedTuple):
             return self.batch | {key: value for key, value in self.captured.items() if key == "expect"}
         # Example turns belong to production's variant, so a case leaves them out, as it does the instruction.
         return {key: value for key, value in self.captured.items() if key != "turns" or not self.examples}
+
+    @property
+    def sent(self) -> list[object]:
+        """Return all that the model was sent, any of which may show that the label holds a secret."""
+        return [self.instruction, self.captured, self.batch]
 
     @property
     def seems_a_title(self) -> bool:
@@ -142,8 +147,9 @@ def labels_in(trace: Trace, name: str | None, notes: Notes) -> list[ProductionLa
         for it in trace.generations
         if (not name or it.name == name) and _may_be_a_label(it, name, notes) and (prompt := prompt_step(it, notes))
     ]
-    batches = labelled_batches([prompt for _, prompt in found], list(batch_steps(trace)) if found else [], trace)
-    return [_label(trace, *it, batch) for it, batch in zip(found, batches, strict=True)]
+    batches = [it.data for it in batch_steps(trace)] if found else []
+    labelled = labelled_batches([prompt.data["verbatim"] for _, prompt in found], batches, trace)
+    return [_label(trace, *it, None if at is None else batches[at]) for it, at in zip(found, labelled, strict=True)]
 
 
 def _may_be_a_label(generation: Generation, name: str | None, notes: Notes) -> bool:
@@ -158,11 +164,11 @@ def _may_be_a_label(generation: Generation, name: str | None, notes: Notes) -> b
     return False
 
 
-def _label(trace: Trace, generation: Generation, prompt: FoundStep, batch: FoundStep | None) -> ProductionLabel:
+def _label(trace: Trace, generation: Generation, prompt: FoundStep, batch: StepData | None) -> ProductionLabel:
     return ProductionLabel(
         text=reply_of(generation) or "",
         captured=prompt.data,
-        batch=batch.data if batch else None,
+        batch=batch,
         trace=trace.id,
         source=trace.source,
         place=generation.place or trace.place,

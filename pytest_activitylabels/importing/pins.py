@@ -103,8 +103,9 @@ def pinned(graded: GradedLabel, flag: str) -> CaseDraft:
     wrong = "; ".join(f"{name}: {shortened(reason)}" for name, reason in graded.reasons.items())
     details = ", ".join(filter(None, [f"trace {label.trace}", day_of(label.started), label.model]))
     notes = f"Pinned from {label.source} ({details}). Production's label was flagged {wrong}"
-    steps = [_with_label(it) for it in (*graded.repeated(), graded)]
-    return CaseDraft(f"{flag}-{label.trace[:_ID_IN_A_NAME]}", notes, label.place, steps, thresholds={flag: 0})
+    chain = [*graded.repeated(), graded]
+    name, steps = f"{flag}-{label.trace[:_ID_IN_A_NAME]}", list(map(_with_label, chain))
+    return CaseDraft(name, notes, label.place, steps, thresholds={flag: 0}, unwritten=[it.label.sent for it in chain])
 
 
 def incident_case(step: StepData, expectation: Expectation, trace: str, source: str, wrong: str | None) -> CaseDraft:
