@@ -226,7 +226,7 @@ def _cost(run: Run) -> str:
     cost = f"cost {paid_for(run.dollars(records, answers))}"
     if any(it.reused for it in records) or any(it.reused for it in answers):
         new = run.dollars((it for it in records if not it.reused), (it for it in answers if not it.reused))
-        cost += f", of which {paid_for(new)} new"
+        cost += "" if new is None else f", of which {paid_for(new)} new"
     if manifest and manifest.unanswered:
         most = f" (up to {dollars(manifest.possibly_billed)})" if manifest.possibly_billed else ""
         cost += f" · {counted(manifest.unanswered, 'unanswered request')} possibly billed{most}"
