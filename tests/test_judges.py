@@ -171,6 +171,11 @@ def test_a_judges_request_reaches_the_service_and_its_answers_are_its_own(script
     scripted.corpus(judge.replace("standard_only", "auto"), one=1).cli("rescore").expect(1, "rescore --ask")
 
 
+def test_dry_counts_repeats_for_each_label_that_has_an_earlier_one(project):
+    project.corpus("judges: {repeats: {model: claude-sonnet-4-6}}")
+    project.sweep("--dry", "--variants", "baseline").expect(0, "2 of them for judges")
+
+
 def test_a_judge_can_be_turned_off(scripted):
     assert judged(scripted, "checks: {truthful: false}").sweep().passed
     assert judgements(scripted) == 0

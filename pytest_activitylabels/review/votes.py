@@ -135,8 +135,9 @@ def read_review(
         by_reviewer[unicodedata.normalize("NFC", ballot.reviewer).strip().casefold()].append((document, ballot))
     ballots: list[BallotT] = []
     notes = []
-    for *older, (newest_file, newest) in by_reviewer.values():
-        for document, earlier in older:
+    for own_saves in by_reviewer.values():
+        newest_file, newest = own_saves.pop()
+        for document, earlier in own_saves:
             if not _continues(newest, earlier):
                 raise document.error(
                     ("reviewer",),
@@ -171,7 +172,8 @@ def _order_of_saving(ballot: VotesFile | MarksFile) -> tuple[float, int]:
     return ballot.saved_at.timestamp() if ballot.saved_at else 0, len(ballot.votes)
 
 
-def _continues(later: BallotT, earlier: BallotT) -> bool:
+def _continues(later: VotesFile | MarksFile, earlier: VotesFile | MarksFile) -> bool:
+    """Say whether two saves are one person's, so that the later can stand for both."""
     if _order_of_saving(later) == _order_of_saving(earlier):
         return later == earlier
     keeps_every_item = {vote.item for vote in earlier.votes} <= {vote.item for vote in later.votes}
