@@ -53,7 +53,10 @@ def shop(scripted):
     for subject in SUBJECTS:
         add_case(scripted, subject)
     scripted.respond = obeys
-    scripted.optimize = lambda *more: scripted.cli("optimize", "shipping", "--max-labels", 600, *more)
+    # These are about the fewest labels that leave room for every edit, which keeps the tests quick.
+    scripted.optimize = lambda *more: scripted.cli(
+        "optimize", "shipping", "--max-labels", 540 if "--proposer" in more else 340, *more
+    )
     return scripted
 
 
@@ -88,7 +91,7 @@ def test_a_harmful_sentence_is_dropped_and_the_winner_can_be_pasted(shop):
     shop.optimize().expect(0, "Winner", "- End with a full stop.", "-100.0 [", "No judge was watching", "old: Found")
     assert winner(shop)["instruction"] == "You write headers. Keep them short."
     assert shop.read("corpus/variants.yaml") == before
-    assert len(shop.asked) <= 600
+    assert len(shop.asked) <= 340
     assert not any(record.flags for record in paste_and_sweep(shop))
 
 
@@ -296,7 +299,7 @@ def test_for_cost_refuses_a_shorter_prompt_that_costs_more_or_is_worse_on_new_ca
 
 
 def test_dry_sends_nothing_and_writes_nothing(shop):
-    shop.optimize("--dry", "--proposer", "claude-sonnet-4-6").expect(0, "up to 600 requests", "no-stop", "and 9 to")
+    shop.optimize("--dry", "--proposer", "claude-sonnet-4-6").expect(0, "up to 540 requests", "no-stop", "and 9 to")
     assert not shop.asked
     assert not (shop.root / "results").exists()
 
@@ -384,5 +387,5 @@ def test_long_chains_keep_to_the_limit_on_labels(shop):
     for subject in SUBJECTS:
         steps = [{"calls": [{"tool": "shell", "output": f"{subject} is running hot {at}"}]} for at in range(12)]
         shop.write(f"corpus/cases/{subject}.json", {"steps": steps})
-    shop.optimize().expect(0, "Winner", "history-3")
+    shop.optimize("--max-labels", 600).expect(0, "Winner", "history-3")
     assert len(shop.asked) <= 600

@@ -36,6 +36,7 @@ _FIRST_REWRITES, _LATER_REWRITES = 6, 3
 REWRITES = _FIRST_REWRITES + _LATER_REWRITES
 _EXAMPLE_SETS = 3
 _MOST_COMBINED = 4
+_PRODUCTION_GRADED = 24
 _RUNGS = 6
 # The original's labels and the second race cost about as much as this many candidates do in one round.
 _OVERHEAD = 14
@@ -232,7 +233,7 @@ class Search:
         """Grade the label that production showed for each case's first step, as if the original had written it."""
         runner, original = self._labeller.runner, self._original
         builder, records = runner.prepared.builder, []
-        for case in [case for case in self.plan.cases if case.steps[0].production][: 2 * self.plan.labels_a_round]:
+        for case in [case for case in self.plan.cases if case.steps[0].production][:_PRODUCTION_GRADED]:
             step = case.steps[0]
             record = Record(original.name, 1, case.id, step.id, reply=reply_giving(str(step.production), original))
             record.prompt = builder.make(original, step, [], 1).prompt
