@@ -13,6 +13,7 @@ import tempfile
 import zlib
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 from unittest import mock
 
@@ -36,7 +37,8 @@ SENTENCES = [f"Follow rule {letter}." for letter in "abcdefghijk"]
 SUBJECTS = [f"{first}{second}ware" for first in ("bil", "cor", "dun", "fal", "gim") for second in "bdfgkmpt"]
 ORIGINAL = Variant(name="shipping", instruction=" ".join(SENTENCES), sentences=split_sentences(" ".join(SENTENCES)))
 LABELS = 1500
-FIRST_SEED = 0
+FIRST_SEED = 1000
+"""The seeds below this one were used while the search was being written."""
 
 
 class World(NamedTuple):
@@ -165,7 +167,7 @@ class GepaAdapter:
 
 
 def gepa_choice(score, train, validation, labels, seed):
-    adapter, silent = GepaAdapter(score, seed), mock.Mock()
+    adapter, silent = GepaAdapter(score, seed), SimpleNamespace(log=lambda message: None)
     start = {"instruction": ORIGINAL.instruction}
     found = gepa.optimize(start, train, validation, adapter, max_metric_calls=labels, logger=silent, seed=seed)
     return found.best_candidate["instruction"]
@@ -261,7 +263,7 @@ def budgets(simulations, corpus):
         row(labels, share(won for won, _ in ours), round(statistics.mean(used for _, used in ours)), theirs)
 
 
-def main(trials="200", *parts):
+def main(trials="100", *parts):
     with tempfile.TemporaryDirectory() as folder:
         cases = write_corpus(corpus := Path(folder))
 

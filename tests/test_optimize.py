@@ -173,7 +173,7 @@ def test_a_gain_in_form_does_not_pay_for_a_loss_that_a_judge_sees(shop):
 
 def test_a_finalist_that_trades_two_flags_for_a_new_one_fails_the_gate(shop):
     shop.respond = lambda it: label(it, " a b c d e f g.") if "full stop" in it.system else f"**{label(it)}**"
-    no_winner(shop, "did not pass the gate", "md")
+    no_winner(shop, "did not pass the gate", "md", ".yaml: the finalist, in case you accept")
 
 
 def test_a_finalist_over_a_budget_does_not_win(shop):

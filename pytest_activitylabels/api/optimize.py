@@ -174,9 +174,9 @@ class Optimization:
                 stopped,
                 resumable,
             )
-            if finalist and won and run.path:
-                # The copy beside the record outlives the next run, which removes the other.
-                found.written = [self._results / WINNER_FILE, run.path.with_suffix(".yaml")]
+            if finalist and finalist.gate and run.path:
+                # The copy beside the record outlives the next run, and keeps a gain that only the gate refused.
+                found.written = [self._results / WINNER_FILE] * won + [run.path.with_suffix(".yaml")]
                 for path in found.written:
                     write_atomically(path, self._as_yaml(finalist.candidate.variant))
             return found

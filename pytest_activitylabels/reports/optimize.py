@@ -14,6 +14,7 @@ from .lines import Line, aligned, verdict_lines
 
 _CANDIDATES_SHOWN = 40
 _PAIRS_SHOWN = 10
+_EVIDENCE_SHOWN = 3
 
 
 def holdout_line(holdout: Holdout) -> Line:
@@ -29,7 +30,9 @@ def optimization_lines(found: Optimized) -> Iterator[Line]:
     yield Line("")
     yield from (Line(line, "yellow") for note in found.notes for line in f"note: {note}".split("\n"))
     yield _answer(found)
-    yield from (Line(f"wrote {path}") for path in [*found.written, found.run.path])
+    refused = "" if found.won else ": the finalist, in case you accept what the gate found"
+    yield from (Line(f"wrote {path}{refused}") for path in found.written)
+    yield Line(f"wrote {found.run.path}")
     if finalist and any(pair.old.label != pair.new.label for pair in finalist.pairs):
         names = f"{found.original.name},{finalist.candidate.variant.name}"
         command = shlex.join(["activitylabels", "review", str(found.run.path), "--variants", names])
@@ -121,6 +124,6 @@ def _held_out(finalist: Finalist) -> Iterator[Line]:
         ["cost of 1,000 labels", dollars(old.dollars_per_thousand), dollars(new.dollars_per_thousand), ""],
     ]
     yield from aligned(rows)
-    yield from verdict_lines(finalist.gate, evidence=True)
+    yield from verdict_lines((it._replace(labels=it.labels[:_EVIDENCE_SHOWN]) for it in finalist.gate), evidence=True)
     for verdict in finalist.thresholds if finalist.won else ():
         yield Line(f"note: past a threshold of the original: {verdict.message}", "yellow")
