@@ -1,92 +1,113 @@
-"""Start-up, pull requests and scale: python -m benchmarks.sweeps [start_up] [pull_requests] [scale] [--since COMMIT]"""
+"""Sweeps are timed: python -m benchmarks.sweeps [start_up] [pull_requests] [red_verdict] [scale]"""
 
+import random
 import sys
 import time
 from statistics import mean, median
 
-from tests.support.server import Server
+from tests.support.server import Server, clean_label
 
 from .common import CLI, PYTEST, SWEEP, measure, median_of, print_machine, row, table
-from .projects import scratch_projects
 from .workload import NINE_VARIANTS, REQUESTS_A_SAMPLE, scratch_project, varied_label
 
 
 def start_up():
-    table("start-up, median of 25", "time", "× bare pytest")
-    with scratch_projects() as projects:
-        for folder in projects.folders:
-            (folder / "test_one.py").write_text("def test_one(): pass\n")
-        commands = {
-            "bare pytest, one empty test": [*PYTEST, "test_one.py"],
-            "`--collect-only`": [*SWEEP, "--collect-only"],
-            "`--dry`": [*SWEEP, "--dry"],
-        }
-        timings = {name: projects.time(25, command) for name, command in commands.items()}
-    for name, timing in timings.items():
-        row(name, timing.seconds, f"{timing.today.seconds / next(iter(timings.values())).today.seconds:.2f}")
+    table("start-up, median of 9", "seconds", "× bare pytest")
+    with scratch_project() as folder:
+        bare = _bare_pytest(folder)
+        for option in ("--collect-only", "--dry"):
+            seconds = median_of(9, [*SWEEP, option], folder).seconds
+            row(f"`{option}`", f"{seconds:.2f}", f"{seconds / bare:.1f}")
+
+
+def _bare_pytest(folder):
+    (folder / "test_one.py").write_text("def test_one(): pass\n")
+    return median_of(9, [*PYTEST, "test_one.py"], folder).seconds
+
+
+def _commit(folder):
+    for command in ("init", "add corpus", "-c user.name=bench -c user.email=bench@example.com commit -m corpus"):
+        measure(["git", *command.split()], folder)
+
+
+def _edit_one_variant(folder):
+    variants = folder / "corpus" / "variants.yaml"
+    variants.write_text(variants.read_text().replace("[role, register, verbs,", "[role, verbs, register,", 1))
+
+
+GATES = {
+    "a revision": ["--against", "HEAD"],
+    "a baseline": ["--against", "corpus/baseline.json", "--reuse", "corpus/baseline.json"],
+}
 
 
 def pull_requests():
-    table("the shipped corpus at 3 samples, with `--reuse`", "requests", "seconds", "× bare pytest")
+    table("the shipped corpus at 3 samples, median of 5", "requests", "seconds", "× bare pytest")
     sweep = [*SWEEP, "--samples", 3]
-    gate = [*sweep, "--against", "corpus/baseline.json", "--reuse", "corpus/baseline.json"]
     with scratch_project() as folder, Server(varied_label, remember=False) as server:
-        (folder / "test_one.py").write_text("def test_one(): pass\n")
-        bare = median_of(15, [*PYTEST, "test_one.py"], folder).seconds
+        bare = _bare_pytest(folder)
 
-        def report(name, usages, requests):
-            seconds = median(usage.seconds for usage in usages)
-            row(name, requests, f"{seconds:.2f}", f"{seconds / bare:.1f}")
-
-        report("the baseline", [measure(sweep, folder, server.environment, exit_codes=(0, 1))], server.count)
-        measure([*CLI, "promote"], folder)
-        before = server.count
-        report(
-            "no prompt touched, median of 15", [median_of(15, gate, folder, exit_codes=(0, 1))], server.count - before
-        )
-        variants = folder / "corpus" / "variants.yaml"
-        variants.write_text(variants.read_text().replace("[role, register, verbs,", "[role, verbs, register,", 1))
-        usages, counts = [], []
-        for _ in range(10):
+        def report(name, options, runs=5):
             before = server.count
-            usages.append(measure(gate, folder, server.environment, exit_codes=(0, 1)))
-            counts.append(server.count - before)
-        spread = f"{mean(counts):.0f} ({min(counts)} to {max(counts)})"
-        report("a harmless edit to one variant of ten, 10 runs", usages, spread)
+            seconds = median_of(runs, [*sweep, *options], folder, server.environment, exit_codes=(0, 1)).seconds
+            row(name, f"{(server.count - before) / runs:.0f}", f"{seconds:.2f}", f"{seconds / bare:.1f}")
+
+        report("a whole sweep, once", [], runs=1)
+        measure([*CLI, "promote"], folder)
+        _commit(folder)
+        for name, options in GATES.items():
+            report(f"nothing touched, against {name}", options)
+        _edit_one_variant(folder)
+        for name, options in GATES.items():
+            report(f"a harmless edit to one variant of ten, against {name}", options)
+
+
+def red_verdict():
+    """An edit takes `punct` from 10% to 40%, and each request takes 1 s."""
+    table("seconds to a red verdict, of 9 runs", "failed", "median", "mean")
+
+    def respond(seen):
+        is_edited = seen.system.index("Open with") < seen.system.index("Word it like")
+        return clean_label(seen) + "." * (random.Random(seen.number).random() < (0.4 if is_edited else 0.1))
+
+    def one_run(options):
+        with scratch_project() as folder:
+            variants = folder / "corpus" / "variants.yaml"
+            variants.write_text(variants.read_text().replace("  punct: 10%\n", ""))
+            sweep = [*SWEEP, "--variants", "verbs", "--samples", 3]
+            measure(sweep, folder, quick.environment, exit_codes=(0, 1))
+            measure([*CLI, "promote"], folder)
+            _commit(folder)
+            _edit_one_variant(folder)
+            seconds = measure([*sweep, *options], folder, slow.environment, exit_codes=(0, 1)).seconds
+            return seconds, "got worse" in (folder / "results" / "summary.md").read_text()
+
+    with Server(respond, remember=False) as quick, Server(respond, delay=1, remember=False) as slow:
+        for name, options in GATES.items():
+            red = [seconds for seconds, failed in map(one_run, [options] * 9) if failed]
+            row(f"against {name}", len(red), f"{median(red):.1f}", f"{mean(red):.1f}")
 
 
 def scale():
-    table(
-        "records",
-        "sweep at 0 s",
-        "a request",
-        "memory",
-        "`rescore`",
-        "with a check changed",
-        "`compare`",
-        "`promote`",
-        "`review`",
-        "`latest.html` opens in",
-    )
-    for samples, sweeps, runs in ((1, 7, 15), (40, 3, 15), (400, 2, 5)):
-        with scratch_projects() as projects, Server(varied_label, remember=False) as server:
+    table("records", "sweep at 0 s", "a request", "memory", "`rescore`", "`compare`", "`promote`", "report opens in")
+    for samples, runs in ((1, 5), (40, 3), (400, 1)):
+        with scratch_project() as folder, Server(varied_label, remember=False) as server:
             requests = samples * REQUESTS_A_SAMPLE
-            sweep = projects.time(sweeps, [*NINE_VARIANTS, "--samples", samples], server.environment, (0, 1))
-            assert server.count == requests * sweeps * len(projects.folders)
-            commands = [
-                [*CLI, "rescore"],
-                lambda folder: [*CLI, "compare", *sorted(folder.glob("results/*.json"))[:2]],
-                [*CLI, "promote"],
-                [*CLI, "review", "--variants", "baseline,shipping"],
-            ]
-            offline = [projects.time(runs, command, exit_codes=(0, 1)).seconds for command in commands]
-            for folder in projects.folders:
-                with (folder / "corpus" / "variants.yaml").open("a") as variants:
-                    variants.write("checks: {overlap: 0.6}\n")
-            offline.insert(1, projects.time(3, [*CLI, "rescore"], exit_codes=(0, 1)).seconds)
-            opening = _seconds_to_open(projects.folders[0] / "results" / "latest.html")
-            each = 1000 * sweep.today.seconds / requests
-            row(f"{requests:,}", sweep.seconds, f"{each:.2f} ms", sweep.memory, *offline, f"{opening:.2f} s")
+            sweep = median_of(runs, [*NINE_VARIANTS, "--samples", samples], folder, server.environment, (0, 1))
+            assert server.count == requests * runs
+            opening = _seconds_to_open(folder / "results" / "latest.html")
+            records = sorted(folder.glob("results/*.json"))
+            commands = ["rescore"], ["compare", records[0], records[-1]], ["promote"]
+            offline = [f"{measure([*CLI, *it], folder, exit_codes=(0, 1)).seconds:.1f} s" for it in commands]
+            each = f"{1000 * sweep.seconds / requests:.2f} ms"
+            row(
+                f"{requests:,}",
+                f"{sweep.seconds:.1f} s",
+                each,
+                f"{sweep.megabytes:.0f} MB",
+                *offline,
+                f"{opening:.2f} s",
+            )
 
 
 def _seconds_to_open(report):
@@ -104,6 +125,6 @@ def _seconds_to_open(report):
 
 if __name__ == "__main__":
     print_machine()
-    parts = (start_up, pull_requests, scale)
+    parts = (start_up, pull_requests, red_verdict, scale)
     for part in [it for it in parts if it.__name__ in sys.argv] or parts:
         part()

@@ -28,7 +28,7 @@ def test_an_untouched_prompt_needs_no_key_and_a_fresh_run_tests_for_drift(promot
     assert server.count == 60
 
     promoted.environment = {name: it for name, it in promoted.environment.items() if not name.endswith("_API_KEY")}
-    ran = promoted.sweep(*GATE, "--reuse", BASELINE).expect(0, "shipping: unchanged")
+    ran = promoted.sweep(*GATE, "--reuse", BASELINE).expect(0, "passed, unchanged")
     assert "4 times in 5" not in ran.text + promoted.read("results/latest.md")
     assert server.count == 60
 
@@ -52,9 +52,9 @@ def test_a_confirmed_regression_is_named_everywhere(promoted, server, cli, worke
 
 def test_a_kill_in_the_second_stage_loses_no_answer(promoted, server):
     edit(promoted)
-    server.respond = lambda seen: HANG if seen.number > 80 else one_case_breaks(seen)
+    server.respond = lambda seen: HANG if seen.number > 70 else one_case_breaks(seen)
     process = promoted.start_sweep(*GATE, "--concurrency", "1")
-    server.wait_for(81)
+    server.wait_for(71)
     process.kill()
     process.communicate()
 
@@ -67,12 +67,12 @@ def test_a_suspect_that_the_budget_leaves_open_is_no_pass(promoted, server, cli)
     edit(promoted)
     server.respond = one_case_breaks
     promoted.sweep(*GATE, "--dry").expect(0, "second stage")
-    ran = promoted.sweep(*GATE, "--max-cost", "0.009")
+    ran = promoted.sweep(*GATE, "--max-cost", "0.0078")
     assert ran.code
     assert "unresolved suspects" in ran.text
     cli("rescore", "--against", BASELINE).expect(1, "unresolved suspects")
     cli("promote").expect(2, "it failed the gate")
-    promoted.sweep(*GATE, "--no-confirm").expect(0, "A fault in a single case can go unnoticed")
+    promoted.sweep(*GATE, "--no-confirm").expect(1, "no fresh pairs could be drawn to clear it")
 
 
 def test_the_manifest_pins_what_the_labels_depend_on(project):

@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from pytest_activitylabels import InputError, Reply
+from pytest_activitylabels import InputError, ModelUnavailable, Reply
 
 from .support.gating import BASELINE, WORDY, failures
 from .support.pull_requests import VARIANTS, Repository, respond, word_of
@@ -319,3 +319,17 @@ def test_an_untouched_pull_request_needs_no_key(project, server):
     assert server.count == 0
     assert "unchanged" in project.read("results/summary.md")
     assert not repository.git("status", "--porcelain", "results/*.json", "results/*.md").stdout
+
+
+def test_a_retired_old_model_is_no_pass_until_that_is_accepted(scripted):
+    def gone(request):
+        raise ModelUnavailable("no such model")
+
+    repository = Repository(scripted, [1, 1])
+    repository.replace("corpus/variants.yaml", "  live:\n", "  live:\n    model: next\n")
+    scripted.responders["claude-haiku-4-5"] = gone
+    result = repository.gate()
+    assert "nothing is comparable" in failures(result)["regression[live]"]
+    assert "The old side's model, claude-haiku-4-5, can no longer be asked." in result.assessment.notes
+    scripted.write(ACCEPTED, "- {regression: all, reason: The old model is retired}")
+    assert repository.gate().passed

@@ -72,7 +72,7 @@ def test_librechats_results_open_as_windows_saves_them(project, cli):
     [
         ({**LIBRECHAT, "records": LIBRECHAT["records"] * 2}, "records[2]: duplicate of records[0]"),
         ({**LIBRECHAT, "records": [{"variant": "v"}]}, "records[0].caseId: is required"),
-        ({**LIBRECHAT, "schemaVersion": 3}, "upgrade pytest-activitylabels"),
+        ({**LIBRECHAT, "schemaVersion": 4}, "upgrade pytest-activitylabels"),
         ('{"records": [', "run.json:1: not valid JSON"),
         ("[" * 100_000, "nested deeper"),
         ([], "not a stored run"),

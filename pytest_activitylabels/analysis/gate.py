@@ -21,7 +21,7 @@ from .measures import Measuring, tally_of, tally_of_records
 from .pairs import Pairs, Row, pair
 from .regression import RiseTests, find_regressions
 from .sides import RunPair, Sides
-from .suspects import Inquiry, Outcome, Slot, Suspect, inquire, is_blatant, screen
+from .suspects import Inquiry, Outcome, Slot, Suspect, confirm_on_pairs_at_hand, inquire, is_blatant, screen
 from .verdicts import Verdict
 
 # Each of these is the chance of a false alarm from one kind of test, and is shared among the variants.
@@ -253,8 +253,9 @@ class Gate:
             return []
         inquiries = [(self.variants[name].sides, it) for name, found in self.inquiries.items() for it in found]
         inquiries.sort(key=lambda named: get_args(Outcome).index(named[1].outcome))
+        cost = dollars(self.new.dollars_with_judges(draws)) + " with their judges" * bool(self.new.answers)
         return [
-            f"The gate made {counted(len(draws), 'extra request')} (cost {dollars(self.new.dollars(draws))}), "
+            f"The gate made {counted(len(draws), 'extra request')} (cost {cost}), "
             + (f"and looked into {counted(len(inquiries), 'suspect')}." if inquiries else "for the old side's labels."),
             *(say.inquiry_line(sides, inquiry) for sides, inquiry in inquiries),
         ]
@@ -264,6 +265,8 @@ class Gate:
         notes = list(self._runs.differences())
         if unmatched := [name for name in self.new.selected_variants if name not in self.variants]:
             notes.append(f"Held only to their thresholds, since {self.against} lacks them: {listed(unmatched)}.")
+        if self._gone_variants:
+            notes.append(f"These variants have left the corpus: {listed(self._gone_variants)}.")
         if unasked := [name for name, it in self.variants.items() if it.screened.blocks and not it.can_draw]:
             notes.append(f"No fresh pairs could be drawn, so the labels at hand decide for: {listed(unasked)}.")
         for name, it in self.variants.items():
@@ -274,6 +277,12 @@ class Gate:
     @cached_property
     def _runs(self) -> RunPair:
         return RunPair(self.old, self.new)
+
+    @cached_property
+    def _gone_variants(self) -> list[str]:
+        old, new = self.old, self.new
+        known = {*self.in_corpus, *new.variants_left_out, *map(old.declared_name, self._runs.counterparts.values())}
+        return [name for name in dict.fromkeys(map(old.declared_name, old.selected_variants)) if name not in known]
 
     def _sides_of(self, variant: str) -> Sides:
         accepted = frozenset((str(entry.regression), entry.case) for entry in self.accepted_for(variant))
@@ -302,7 +311,7 @@ class Gate:
             return say.not_looked_into(sides, gate.screened, blatant)
         counting = {row.case for row in sides.new if not row.exempt} | set(run.unsent.get(variant, ()))
         if not counting - set(gate.uncompared):
-            return [say.failure(variant, "nothing is comparable: every case is exempt, failed or has no old labels")]
+            return [say.failure(variant, say.NOTHING_COMPARABLE)]
         lost = [case for case in gate.uncompared if case in self.old.case_ids]
         # The old code could once build these very cases, so something about how it runs here is wrong.
         waived = {case for flag, case in sides.measuring.accepted if flag == EVERYTHING}
@@ -324,8 +333,7 @@ class Gate:
         if cases := unaccepted(self._runs.dropped_cases):
             yield say.dropped(cases, old)
         unmatched = [new.declared_name(name) for name in new.selected_variants if name not in self.variants]
-        known = {*self.in_corpus, *new.variants_left_out, *map(old.declared_name, self._runs.counterparts.values())}
-        gone = [name for name in dict.fromkeys(map(old.declared_name, old.selected_variants)) if name not in known]
+        gone = self._gone_variants
         if unmatched and unaccepted(gone):
             yield say.renamed(unaccepted(gone), unmatched, self.against)
         # A variant that existed when the baseline was made, and was not run then, is not new: it is unchecked.
@@ -336,13 +344,17 @@ class Gate:
 
 def _inquiries(gates: dict[str, VariantGate]) -> dict[str, list[Inquiry]]:
     """Look into the suspects of all variants together, since they share one chance of a false alarm."""
-    suspects = {name: it.suspects if it.can_draw else [] for name, it in gates.items()}
+    suspects = {name: it.suspects if it.can_draw or it.sides.drawn else [] for name, it in gates.items()}
     total, found = sum(map(len, suspects.values())), {}
     for name, gate in gates.items():
         sides, samples = gate.sides, gate.sides.runs.new.samples
         drawn = {slot: row for slot, row in sides.drawn.items() if not row.lost}
         after = 2 * max(sides.runs.old.samples, samples)
-        found[name] = [inquire(it, drawn, sides.measuring, after, samples, total) for it in suspects[name]]
+        if gate.can_draw:
+            found[name] = [inquire(it, drawn, sides.measuring, after, samples, total) for it in suspects[name]]
+        else:
+            confirmed = (confirm_on_pairs_at_hand(it, drawn, sides.measuring, total) for it in suspects[name])
+            found[name] = list(filter(None, confirmed))
     return found
 
 

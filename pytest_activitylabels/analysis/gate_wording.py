@@ -21,6 +21,10 @@ from .verdicts import Shown, Verdict
 
 Steps = Mapping[str, Sequence[int]]
 
+NOTHING_COMPARABLE = (
+    "nothing is comparable: every case is exempt, failed or has no old labels. If the old side is gone for good, "
+    f"add `- {{regression: all, reason: WHY}}` to {ACCEPTED_FILE} in the corpus"
+)
 _NO_LABEL = ("empty", "unparsed")
 # Fresh pairs clear about this share of the true rises that the screen lets through.
 _WRONGLY_CLEARED = 0.08

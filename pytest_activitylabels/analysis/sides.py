@@ -28,7 +28,7 @@ class RunPair:
     def investigation(self) -> Investigation | None:
         """What the sweep learnt from the old code is of use only against that same old side."""
         made = self.new.manifest and self.new.manifest.investigation
-        return made if made and made.baseline == self.old.digest and made.touched else None
+        return made if made and made.baseline == self.old.digest else None
 
     @cached_property
     def counterparts(self) -> dict[str, str]:
@@ -121,7 +121,7 @@ class Sides:
     @cached_property
     def touched(self) -> set[str]:
         """`touched` holds the cases for which the two sides send different requests."""
-        if not (investigation := self.runs.investigation):
+        if not (investigation := self.runs.investigation) or not investigation.touched:
             return self._touched_by_the_look_of_the_records()
         # A label that is read differently goes into the history of the steps after it.
         shows_history = self.runs.new.variants[self.variant].history != 0
@@ -151,7 +151,8 @@ class Sides:
     @property
     def changes(self) -> Factors | None:
         found = self.runs.changes(self.variant)
-        if found and not found.changes and (self.readings or (self.touched and self.runs.investigation)):
+        is_known = bool(self.runs.investigation and self.runs.investigation.touched)
+        if found and not found.changes and is_known and (self.touched or self.readings):
             return replace(found, changes=["the code that builds the request or reads the reply changed"])
         return found
 

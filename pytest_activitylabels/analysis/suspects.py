@@ -119,6 +119,17 @@ def inquire(
     return so_far
 
 
+def confirm_on_pairs_at_hand(
+    suspect: Suspect, drawn: Mapping[Slot, Row], measuring: Measuring, suspects: int
+) -> Inquiry | None:
+    """Try to confirm a suspect on pairs that were drawn for other ones, by other checks or by an earlier release."""
+    deep_enough = {slot: row for slot, row in drawn.items() if row.size > suspect.steps.get(slot.case, [row.size])[-1]}
+    slots = [it for it in deep_enough if it.side == "new" and it._replace(side="old") in deep_enough]
+    old, new = [drawn[it._replace(side="old")] for it in slots], [drawn[it] for it in slots]
+    p = anytime_p(_difference(suspect, *pair, measuring) for pair in zip(old, new, strict=True)) * suspects
+    return Inquiry(suspect, "confirmed", old, new, p, []) if p <= CONFIRM_ALPHA else None
+
+
 def most_pairs(samples: int) -> int:
     """Return the cap on the fresh pairs of one case."""
     return max(samples, _LEAST_PAIRS) * _ROUNDS[-1]

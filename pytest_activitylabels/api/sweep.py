@@ -143,7 +143,8 @@ class GatedSweep:
             # Both sides are priced alike, so that a change in cost is the pull request's own.
             self._old_side.run.prices |= run.prices
         against, run.production = (prepared.against, self._production) if self._stored_are_graded else (None, [])
-        return Assessment(run, self._config, prepared.checks, selection.control, against, selection.warnings)
+        lost = [f"The old side's model, {it}, can no longer be asked." for it in sorted(self.runner.pool.lost)]
+        return Assessment(run, self._config, prepared.checks, selection.control, against, selection.warnings + lost)
 
     def _assess_what_there_is(self, stopped: str) -> Assessment:
         """A run that ended between two rounds lacks no chain, and must still not pass for a whole one."""

@@ -106,12 +106,16 @@ class Run:
     @cached_property
     def dollars_a_sample(self) -> float | None:
         """`dollars_a_sample` is what one more sample of the whole run would cost, with its judges."""
-        labels, judging = self.dollars(self.records), self.dollars((), self.answers.values())
+        total = self.dollars_with_judges(self.records)
+        return None if total is None else total / self.samples
+
+    def dollars_with_judges(self, records: Sequence[Record]) -> float | None:
+        labels, judging = self.dollars(records), self.dollars((), self.answers.values())
         if labels is None or judging is None:
             return None
         # Equal labels share an answer, and the old side's labels have some too, so the mean answer is what counts.
         judges = max(len(self.manifest.judges), 1) if self.manifest else 1
-        return (labels + judging / max(len(self.answers), 1) * judges * len(self.records)) / self.samples
+        return labels + judging / max(len(self.answers), 1) * judges * len(records)
 
     def declared_name(self, variant: str) -> str:
         """Return the variant's name in variants.yaml, which lacks the `@MODEL` that it may have here."""

@@ -22,6 +22,7 @@ from ..records.run import Run
 from ..records.storage import load_run
 from ..support.errors import InputError
 from ..support.secrets import redact
+from ..support.text import listed
 from ..version import __version__
 from .chain import Chain, RequestBuilder, read_again
 from .fingerprint import READS_FILES, fingerprint
@@ -155,6 +156,8 @@ class OldRevision(OldSide):
                 touched = set(self._touched[today])
                 idle = (it for it in self._cases.values() if it.id not in touched)
                 self.unsent[today] = {case.id for case in idle if not self._asks_for_more(case, variant)}
+        if ungated := set(self._selection.corpus.config.ungated) - set(revision.corpus.config.ungated):
+            self._selection.warnings.append(f"These flags are newly ungated: {listed(sorted(ungated))}.")
         if revision.has_crashed:
             raise InputError(f"--against {against}: the old side's code ended its process")
 

@@ -54,6 +54,8 @@ class Revision:
         self.has_crashed = False
         self._root = Path(_git(corpus, "rev-parse", "--show-toplevel").rstrip("\n")).resolve()
         self._todays_corpus = corpus.resolve()
+        if (outer := _try_git(Path.cwd(), "rev-parse", "--show-toplevel")) and Path(outer) in self._root.parents:
+            raise InputError(f"--against {name}: {corpus} is a repository of its own, which lacks the project's code")
         self._folder = tempfile.TemporaryDirectory(prefix="activitylabels-", ignore_cleanup_errors=True)
         self._tree = Path(self._folder.name).resolve() / "tree"
         self._asking = threading.Lock()

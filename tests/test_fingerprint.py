@@ -1,0 +1,81 @@
+"""A parser's fingerprint changes with all that it can reach, and with nothing else."""
+
+import sys
+from types import ModuleType
+
+import pytest
+
+from pytest_activitylabels.sweep.fingerprint import READS_FILES, fingerprint
+
+HELPERS = """
+import functools, re
+
+PREFIX = re.compile("^Title: ")
+BANNED = {"a", "b"}
+
+@functools.lru_cache
+def clean(text, limit=50):
+    return PREFIX.sub("", text)[:limit]
+
+def later(text):
+    return text.strip()
+
+def unrelated():
+    return 1
+"""
+APP = """
+import logging
+from pydantic import BaseModel, Field
+import team_helpers
+
+log = logging.getLogger("app")
+
+class Title(BaseModel):
+    text: str = Field(max_length=80)
+
+    def shown(self):
+        return self.text.title()
+
+def parse(reply):
+    from team_helpers import later
+    log.debug("parsing")
+    words = [it for it in team_helpers.clean(later(reply)).split() if it not in team_helpers.BANNED]
+    return Title(text=" ".join(words)).shown()
+"""
+
+
+def fingerprint_after(monkeypatch, old="", new=""):
+    for name, source in (("team_helpers", HELPERS), ("team_app", APP)):
+        monkeypatch.setitem(sys.modules, name, module := ModuleType(name))
+        exec(source.replace(old, new), vars(module))
+    assert old in HELPERS + APP
+    return fingerprint(module.parse, lambda package: package.startswith("team_"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("^Title: ", "^Name: "),
+        ('"b"', '"c"'),
+        ("limit=50", "limit=5"),
+        ("text.strip()", "text.lower()"),
+        ("max_length=80", "max_length=8"),
+        ("text.title()", "text.upper()"),
+        ("it not in", "it in"),
+    ],
+)
+def test_an_edit_that_the_parser_reaches_changes_it(monkeypatch, old, new):
+    assert None is not fingerprint_after(monkeypatch) != fingerprint_after(monkeypatch, old, new)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("return 1", "return 2"), ("def parse(reply):", '# A comment.\n\ndef parse(reply):\n    """A docstring."""')],
+)
+def test_any_other_edit_leaves_it(monkeypatch, old, new):
+    assert None is not fingerprint_after(monkeypatch) == fingerprint_after(monkeypatch, old, new)
+
+
+def test_it_says_when_a_file_may_be_read(monkeypatch):
+    assert fingerprint_after(monkeypatch, "text.strip()", "open('words').read()").startswith(READS_FILES)
+    assert not fingerprint_after(monkeypatch).startswith(READS_FILES)
