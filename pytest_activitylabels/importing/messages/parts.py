@@ -199,7 +199,8 @@ def call_from(part: Any) -> ToolCall:
 
 def read_result(conversation: Conversation, fields: dict[str, Any], *, failed: bool = False) -> None:
     value = first(fields, *_RESULT) if fields.get("error") in (True, False) else first(fields, *_RESULT, "error")
-    if value is None and any(fields.get(key) == "" for key in _RESULT):
+    # Anthropic's API lets a result that is empty leave out its content.
+    if value is None and ("tool_use_id" in fields or any(fields.get(key) == "" for key in _RESULT)):
         value = ""
     if value is fields.get("response") and isinstance(value, dict) and len(value) == 1:
         # Gemini wants a mapping, and names these keys for it.
