@@ -147,6 +147,8 @@ FAILING = [
 JUNK = [None, 1.5, "\ufffd", [], {}, [None], {"?": 1}]
 # These two hold a call and its result as one part with no number, so nothing is left to show that it was removed.
 NO_SECOND_RECORD = {"AI SDK UI": r"^1\.parts(\.[123](\.type)?)?$", "LangSmith, the root alone": r"^0\.outputs[.a-z]*$"}
+# OpenInference's messages have no mark of failure, so the span of `rm` holds the only one.
+NO_SECOND_RECORD |= {f"OpenInference {it}": r"spans\.4(\.tags.*)?$" for it in ("as_otlp", "as_jaeger")}
 
 
 def parts_of(data, path=()):

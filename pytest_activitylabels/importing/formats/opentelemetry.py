@@ -137,6 +137,9 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any], events: list[_Eve
     status = mapping(fields.get("status"))
     code = first(status, "code", "status_code") or fields.get("status_code") or attributes.get("otel.status_code")
     code = code or (fields["status"] if isinstance(fields.get("status"), str | int) else None)
+    # The specification allows a status to have a message only if it is an error.
+    if not text(code or None) and code != 0 and first(status, "message", "description"):
+        code = "ERROR"
     if (
         re.sub(r"STATUS_?CODE[_.]", "", text(code).upper()) in _NO_ERROR_CODES
         and not attributes.get("error.type")
