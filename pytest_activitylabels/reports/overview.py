@@ -10,6 +10,7 @@ from ..analysis.choice import Choice, choose_variant, spoken_name, what_to_ship
 from ..analysis.compare import Comparison
 from ..analysis.measures import ANY_FLAG
 from ..analysis.verdicts import Shown, Verdict
+from ..corpus.thresholds import OPENER_COLLAPSE
 from ..records.run import Run
 from ..support.text import counted, dollars, listed, percent, shortened
 from . import tables
@@ -188,10 +189,12 @@ def unchanged_variants(verdicts: list[Verdict]) -> list[str]:
     return [verdict.variant or verdict.subject for verdict in verdicts if verdict.kind == "unchanged"]
 
 
-def _urgency(verdict: Verdict) -> tuple[int, int]:
+def _urgency(verdict: Verdict) -> tuple[int, bool, int]:
     """A proven regression comes first. An error comes next, since it may be the cause of the other failures."""
     proven = verdict.kind == "regression" and verdict.labels
-    return 0 if proven else 1 + ["error", "regression", "budget", "threshold"].index(verdict.kind), -len(verdict.labels)
+    place = 0 if proven else 1 + ["error", "regression", "budget", "threshold"].index(verdict.kind)
+    # Labels that all open alike are usually a symptom of another flag.
+    return place, verdict.flag == OPENER_COLLAPSE, -len(verdict.labels)
 
 
 def _title(assessment: Assessment, verdicts: list[Verdict]) -> str:

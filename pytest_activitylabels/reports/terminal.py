@@ -13,6 +13,7 @@ from .overview import Overview, unchanged_variants
 
 _SUSPECTS_SHOWN = 3
 _CHANGES_SHOWN = 5
+_FIXES_SHOWN = 5
 
 
 def summary(assessment: Assessment, *, evidence: bool) -> Iterator[Line]:
@@ -53,7 +54,11 @@ def gate_lines(gate: Gate, *, evidence: bool) -> Iterator[Line]:
     yield from _first_few(gate.second_stage[1:], _SUSPECTS_SHOWN)
     if unchanged := unchanged_variants(gate.verdicts):
         yield Line(f"unchanged, so not tested: {listed(unchanged)}")
-    yield from verdict_lines((it for it in gate.verdicts if it.kind != "unchanged"), evidence=evidence)
+    fixed = [it for it in gate.verdicts if it.kind == "fixed"]
+    yield from verdict_lines(fixed[:_FIXES_SHOWN], evidence=False)
+    if len(fixed) > _FIXES_SHOWN:
+        yield Line(f"…and {len(fixed) - _FIXES_SHOWN:,} more fixed", "green")
+    yield from verdict_lines((it for it in gate.verdicts if it.kind not in ("unchanged", "fixed")), evidence=evidence)
     if all(verdict.passed for verdict in gate.verdicts) and gate.power:
         yield Line(f"What this pass is worth: {gate.power}")
 
