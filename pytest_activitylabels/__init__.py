@@ -11,6 +11,7 @@ from .version import __version__
 if TYPE_CHECKING:
     from .api.check import check_label
     from .api.run_sweep import run_sweep
+    from .api.trace import grade_trace
 
 __all__ = [
     "Check",
@@ -26,6 +27,7 @@ __all__ = [
     "TransientFailure",
     "__version__",
     "check_label",
+    "grade_trace",
     "run_sweep",
 ]
 

@@ -41,3 +41,9 @@ def test_each_command_has_help_and_is_in_the_manual(capsys, command):
         main([command, "--help"])
     assert f"usage: activitylabels {command}" in capsys.readouterr().out
     assert any(f"activitylabels {command}" in page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8"))
+    places = [ROOT, ROOT / "pytest_activitylabels", ROOT / "pytest_activitylabels" / "trajectories"]
+    assert not [name for name in named if not any((place / name).exists() for place in places)]

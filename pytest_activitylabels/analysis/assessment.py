@@ -13,7 +13,7 @@ from ..corpus.variants import VariantsFile
 from ..records.run import PRODUCTION, Run
 from ..support.text import listed
 from .ablation import Ablation, rank_sentences
-from .budgets import budget_verdicts, changes_of, figures_of
+from .budgets import budget_verdicts, changes_of, expenses_of
 from .compare import Comparison, Contrast, Ranked, compare, rank
 from .factors import factors
 from .gate import Gate
@@ -104,10 +104,10 @@ class Assessment:
     def budgets(self) -> list[Verdict]:
         verdicts: list[Verdict] = []
         for name, tally in self.candidates.items():
-            figures, accepted = figures_of(tally), []
+            expenses, accepted = expenses_of(tally), []
             if self.gate and (gate := self.gate.variants.get(name)) and gate.compared.blocks and not gate.is_unchanged:
-                figures, accepted = changes_of(gate), [str(it.regression) for it in self.gate.accepted_for(name)]
-            verdicts += budget_verdicts(name, figures, self.config.budgets, accepted) if tally.labels else ()
+                expenses, accepted = changes_of(gate), [str(it.regression) for it in self.gate.accepted_for(name)]
+            verdicts += budget_verdicts(name, expenses, self.config.budgets, accepted) if tally.labels else ()
         return verdicts
 
     @cached_property

@@ -17,8 +17,8 @@ from .verdicts import Verdict
 _PERCENTILES = {"p50": 0.5, "p95": 0.95}
 
 
-class Figure(NamedTuple):
-    """`Figure` is a cost in dollars for 1,000 labels, or a latency in milliseconds. None means that it is unknown."""
+class Expense(NamedTuple):
+    """`Expense` is a cost in dollars for 1,000 labels, or a latency in milliseconds. None means that it is unknown."""
 
     name: str
     new: float | None
@@ -35,22 +35,22 @@ class Figure(NamedTuple):
         return f"{self.name} {text}{' for 1,000 labels' * (self.name == 'cost')}{change}"
 
 
-def figures_of(tally: Tally) -> list[Figure]:
-    return [Figure("cost", tally.dollars_per_thousand), Figure("p50", tally.p50_ms), Figure("p95", tally.p95_ms)]
+def expenses_of(tally: Tally) -> list[Expense]:
+    return [Expense("cost", tally.dollars_per_thousand), Expense("p50", tally.p50_ms), Expense("p95", tally.p95_ms)]
 
 
-def changes_of(gate: VariantGate) -> list[Figure]:
-    """Return the figures of both sides, over the cases that both have."""
+def changes_of(gate: VariantGate) -> list[Expense]:
+    """Return the expenses of both sides, over the cases that both have."""
     runs, variant, blocks = gate.sides.runs, gate.sides.variant, gate.compared.blocks.values()
     old, new = ([row for block in blocks for row in block[side]] for side in (0, 1))
     costs = [[_chain_cost(runs, block[side], is_old=not side) for block in blocks] for side in (0, 1)]
-    figures = [Figure("cost", None)]
+    expenses = [Expense("cost", None)]
     if None not in costs[0] + costs[1]:
         steps, (before, after) = sum(gate.compared.lengths.values()), (sum(filter(None, it)) for it in costs)
         # A step that was not sent costs the same on both sides, and is taken to cost what the other old ones do.
         unsent = sum(len(runs.new.cases[case].steps) for case in runs.new.unsent.get(variant, ()))
         rest, scale = before / steps * unsent, 1000 / (steps + unsent)
-        figures = [Figure("cost", (after + rest) * scale, (before + rest) * scale)]
+        expenses = [Expense("cost", (after + rest) * scale, (before + rest) * scale)]
     # A baseline keeps no latency for each label, since that would change every line, but its history has a summary.
     promoted = [it for it in runs.old.history if it.variant == runs.counterparts[variant]][-1:]
     now = _latencies(new)
@@ -58,38 +58,38 @@ def changes_of(gate: VariantGate) -> list[Figure]:
         was = percentile(_latencies(old), share) or next((getattr(it, f"{name}_ms") for it in promoted), None)
         # A few slow requests are no proof, so the percentile's own 95% lower bound must be above the old one too.
         bound = percentile(now, max(share - 1.65 * math.sqrt(share * (1 - share) / max(len(now), 1)), 0.01))
-        figures.append(Figure(name, percentile(now, share), was, bool(was and bound is not None and bound <= was)))
-    return figures
+        expenses.append(Expense(name, percentile(now, share), was, bool(was and bound is not None and bound <= was)))
+    return expenses
 
 
 def budget_verdicts(
-    variant: str, figures: Sequence[Figure], budgets: Budgets, accepted: Collection[str] = ()
+    variant: str, expenses: Sequence[Expense], budgets: Budgets, accepted: Collection[str] = ()
 ) -> Iterator[Verdict]:
-    """Yield a failure for each budget that is broken, or else one line with the figures, if they tell anything."""
-    limits = {it.name: budget for it in figures if (budget := getattr(budgets, it.name))}
+    """Yield a failure for each budget that is broken, or else one line with the expenses, if they tell anything."""
+    limits = {it.name: budget for it in expenses if (budget := getattr(budgets, it.name))}
     failures = [
         Verdict("budget", f"{variant}-{it.name}", False, f"{variant}: {it}; {fault}", variant=variant)
-        for it in figures
+        for it in expenses
         if it.name in limits and (limits[it.name].kind == "absolute" or not {it.name, EVERYTHING} & {*accepted})
         if (fault := _fault(it, limits[it.name]))
     ]
     yield from failures
-    known = [it for it in figures if it.new is not None]
+    known = [it for it in expenses if it.new is not None]
     if known and not failures and (limits or any(it.old is not None for it in known)):
         yield Verdict("budget", variant, True, f"{variant}: {', '.join(map(str, known))}", variant=variant)
 
 
-def _fault(figure: Figure, budget: Allowance) -> str | None:
-    if figure.new is None:
+def _fault(expense: Expense, budget: Allowance) -> str | None:
+    if expense.new is None:
         # Reused labels have no latency, and nothing has changed that could have raised it.
-        return "it has a budget, so state the model's `price`, and have it report its usage" * (figure.name == "cost")
+        return "it has a budget, so state the model's `price`, and have it report its usage" * (expense.name == "cost")
     if budget.kind == "absolute":
-        return f"the budget is {figure.amount(budget.amount)}" if figure.new > budget.amount else None
-    if figure.old is None or figure.may_be_noise:
+        return f"the budget is {expense.amount(budget.amount)}" if expense.new > budget.amount else None
+    if expense.old is None or expense.may_be_noise:
         return None
-    rise = budget.amount * figure.old if budget.kind == "percent" else budget.amount
-    allowed = f"{budget.amount * 100:g}%" if budget.kind == "percent" else figure.amount(budget.amount)
-    return f"the budget is +{allowed}" if figure.new > (figure.old + rise) * (1 + 1e-9) else None
+    rise = budget.amount * expense.old if budget.kind == "percent" else budget.amount
+    allowed = f"{budget.amount * 100:g}%" if budget.kind == "percent" else expense.amount(budget.amount)
+    return f"the budget is +{allowed}" if expense.new > (expense.old + rise) * (1 + 1e-9) else None
 
 
 def _chain_cost(runs: RunPair, rows: Sequence[Row], *, is_old: bool) -> float | None:

@@ -29,10 +29,10 @@ _CHAIN_RISE = 0.3
 _MANY_CASES = 4
 _EXPLAINED = 0.5
 
-_ROUNDS = (1, 2, 4, 8, 16)
+_ROUNDS = (1, 2, 3, 4, 8, 16)
 """By the end of each round, a suspect has had this many times its first round's pairs."""
 _LEAST_PAIRS = 4
-_STILL_PLAUSIBLE = (0.38, 0.35, 0.42, 0.48, 0.5, 0.5)
+_STILL_PLAUSIBLE = (0.38, 0.35, 0.42, 0.42, 0.48, 0.5, 0.5)
 """After each look, a suspect is cleared if the fresh labels show under this share of the rise that was suspected."""
 _LARGEST_RISE_EXPECTED = 0.6
 _TYPICAL_Z = 2.6

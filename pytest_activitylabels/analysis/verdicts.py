@@ -1,16 +1,13 @@
 """A verdict is a named pass or failure, as the terminal, the reports and JUnit XML all show it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ..checks.base import flag_name
 from ..records.record import Record
 from ..records.run import Run
 from ..support.text import counted, printable, shortened
 from .measures import ANY_FLAG
-
-if TYPE_CHECKING:
-    from ..records.record import Record
 
 Kind = Literal["threshold", "regression", "budget", "error", "fixed", "accepted", "unchanged"]
 """The last three kinds are always passes."""
@@ -21,8 +18,8 @@ _EVIDENCE_SHOWN = 20
 class Shown(NamedTuple):
     """`Shown` is a label behind a failure, and for a regression also the one that the old prompt gave."""
 
-    new: "Record"
-    old: "Record | None" = None
+    new: Record
+    old: Record | None = None
 
     def describe(self, flag: str | None) -> str:
         new = self.new

@@ -84,7 +84,7 @@ class OldTree:
         yield from filter(None, map(self.counterpart, dict.fromkeys(folders)))
 
 
-class OldCode:
+class RevisionServer:
     """Each public method answers the method of the same name in `Revision`."""
 
     def __init__(self, tree: Path, corpus: Path) -> None:
@@ -129,7 +129,7 @@ def serve(today: str, tree: str, corpus: str) -> None:
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     OldTree(Path(today), Path(tree)).enter(set(json.loads(requests.readline())))
-    code = OldCode(Path(tree), Path(corpus))
+    code = RevisionServer(Path(tree), Path(corpus))
     for line in requests:
         method, arguments = json.loads(line)
         try:

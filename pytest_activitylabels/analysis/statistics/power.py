@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from .permutation import ALPHA
 
@@ -42,8 +43,6 @@ def steps_worth(length: int) -> float:
 
 
 def z_of(p: float) -> float:
-    from statistics import NormalDist
-
     return -NormalDist().inv_cdf(p)
 
 
