@@ -126,6 +126,7 @@ def test_a_pull_request_that_touches_nothing_reads_as_a_pass(scripted):
     assert not any(word in text for text in shown.values() for word in ("0 labels", "gate passed", "FAILED"))
 
 
+@pytest.mark.slow
 def test_an_edit_in_code_is_shown_by_the_prompt_that_it_changed_and_so_is_its_fix(scripted):
     repository = Repository(scripted, [3, 1, 1])
     repository.edit("helper", word_of(0, 1))
@@ -139,6 +140,7 @@ def test_an_edit_in_code_is_shown_by_the_prompt_that_it_changed_and_so_is_its_fi
     )
 
 
+@pytest.mark.slow
 def test_earlier_labels_in_a_prompt_are_not_taken_for_an_edit(scripted):
     repository = Repository(scripted, [3])
     repository.replace("src/app/prompts.py", "{len(previous)}", "{previous}")
@@ -148,6 +150,7 @@ def test_earlier_labels_in_a_prompt_are_not_taken_for_an_edit(scripted):
     assert not any("prompt of" in text for text in views(scripted, repository.gate()).values())
 
 
+@pytest.mark.slow
 def test_drift_a_budget_and_an_accepted_regression_each_say_what_they_are(scripted):
     repository = Repository(scripted, [1] * 6, VARIANTS + "budgets: {cost: +25%}")
     repository.promote()
