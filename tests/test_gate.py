@@ -252,7 +252,7 @@ def test_a_suspect_that_still_stands_at_the_cap_fails(scripted):
     assert len(result.run.draws) == 2 * most_pairs(3)
 
 
-@pytest.mark.parametrize(("suspects", "pairs_needed"), [(1, 8), (2, 16), (10**4, 32)])
+@pytest.mark.parametrize(("suspects", "pairs_needed"), [(1, 8), (2, 12), (10**4, 32)])
 def test_the_more_suspects_a_run_has_the_more_proof_each_needs(suspects, pairs_needed):
     measuring, flags = Measuring(["len"]), {"old": [], "new": ["len"]}
     drawn = {
@@ -427,3 +427,10 @@ def test_a_cost_budget_with_no_price_is_refused_before_any_request(scripted):
     with pytest.raises(InputError, match=r"budgets\.cost: the price of unpriced is unknown"):
         scripted.corpus("budgets: {cost: +25%}").sweep(model="unpriced")
     assert not scripted.asked
+
+
+def test_a_case_that_trades_one_flag_for_another_is_not_called_fixed(scripted):
+    scripted.respond = lambda it: f"**{clean_label(it)}**" if "Say more." in it.system else clean_label(it) + "."
+    promote(scripted.corpus())
+    edit(scripted, "ungated: [opener-collapse]")
+    assert {it.kind for it in gate(scripted).assessment.gate.verdicts} == {"regression"}

@@ -173,7 +173,12 @@ class Gate:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         regressions = [verdict for name in self.variants for verdict in self._verdicts_of(name)]
-        fixes = [verdict for it in self.variants.values() for verdict in say.fixed(it.sides, it.screened)]
+        failed = {verdict.variant for verdict in regressions if not verdict.passed}
+        fixes = [
+            verdict
+            for name, it in self.variants.items()
+            for verdict in say.fixed(it.sides, it.screened, only_pinned=name in failed)
+        ]
         return [*regressions, *self._coverage_verdicts(), *fixes, *map(say.accepted, self.accepted)]
 
     @property

@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
 
 from ..checks.base import flag_name
 from ..corpus.accepted import ACCEPTED_FILE, Acceptance
@@ -11,7 +12,7 @@ from ..corpus.thresholds import OPENER_COLLAPSE
 from ..records.run import Run
 from ..support.text import counted, listed, p_value, percent
 from .compare import sample_advice
-from .measures import ANY_FLAG
+from .measures import ALL_FLAGS, ANY_FLAG
 from .pairs import Block, Pairs, Row
 from .regression import RiseTests
 from .sides import Sides
@@ -125,8 +126,11 @@ def unresolved(sides: Sides, inquiries: Sequence[Inquiry], failed_draws: int) ->
     return failure(sides.variant, f"{what}. {why}; try again with --resume")
 
 
-def fixed(sides: Sides, pairs: Pairs) -> Iterator[Verdict]:
-    """Yield a line for each case in which a flag is gone that every old sample had, or that the case is pinned on."""
+def fixed(sides: Sides, pairs: Pairs, *, only_pinned: bool) -> Iterator[Verdict]:
+    """Yield a line for each case in which a flag is gone that every old sample had, or that the case is pinned on.
+
+    A case that traded the flag for as many others is not fixed.
+    """
     blocks = dict(pairs.blocks)
     for case in sorted({new.case for _, new in sides.readings} - blocks.keys()):
         both = [it for it in sides.readings if it[1].case == case]
@@ -137,9 +141,11 @@ def fixed(sides: Sides, pairs: Pairs) -> Iterator[Verdict]:
         gone = [
             flag
             for flag, chains in had.most_common()
-            if (chains == len(old) > 1 or pinned.get(flag) == 0) and not any(flag in row.measures for row in new)
+            if (pinned.get(flag) == 0 or (chains == len(old) > 1 and not only_pinned))
+            and not any(flag in row.measures for row in new)
         ]
-        if gone:
+        before, after = (fmean(row.measures.get(ALL_FLAGS, 0) for row in rows) for rows in (old, new))
+        if gone and after < before:
             counts = f"{had[gone[0]]} of {len(old)} → 0 of {len(new)}"
             message = f"fixed: {case}, {counts} ({listed(gone)}, in {sides.variant})"
             yield Verdict("fixed", f"{sides.variant}-{case}", True, message, variant=sides.variant, flag=gone[0])
