@@ -60,7 +60,7 @@ def dollars(amount: float | None) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<1e-20" if p < 1e-20 else f"{p:.2g}"
+    return "1e-20 or less" if p < 1e-20 else f"{p:.2g}"
 
 
 def shortened(text: str, most: int = 200) -> str:
