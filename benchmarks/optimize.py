@@ -24,7 +24,7 @@ from pytest_activitylabels.analysis.holdout import hold_out
 from pytest_activitylabels.analysis.proposals import Candidate
 from pytest_activitylabels.api import optimize
 from pytest_activitylabels.api.search import Search
-from pytest_activitylabels.corpus.ablation import Edit, edited, single_edits
+from pytest_activitylabels.corpus.ablation import PromptEdit, edited, single_edits
 from pytest_activitylabels.corpus.instructions import split_sentences
 from pytest_activitylabels.corpus.loading import load_corpus
 from pytest_activitylabels.corpus.project import ProjectCode
@@ -189,7 +189,9 @@ class GepaSearch(Search):
 
         def candidate(text):
             name = f"gepa-{numbers.setdefault(text, len(numbers))}"
-            edit = Edit(name, "instruction", lambda it: it.changed(instruction=text, sentences=split_sentences(text)))
+            edit = PromptEdit(
+                name, "instruction", lambda it: it.changed(instruction=text, sentences=split_sentences(text))
+            )
             return Candidate(edited(labeller.original, [edit]), [edit])
 
         def score(text, case_id, sample):

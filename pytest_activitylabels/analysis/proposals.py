@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..checks.text import topics_of
-from ..corpus.ablation import Edit, single_edits
+from ..corpus.ablation import PromptEdit, single_edits
 from ..corpus.cases import Case
 from ..corpus.instructions import split_sentences
 from ..corpus.prompt import prompt_text
@@ -21,12 +21,12 @@ from .race import Goal, saying_nothing
 
 class Candidate(NamedTuple):
     variant: Variant
-    edits: list[Edit]
+    edits: list[PromptEdit]
     shown: frozenset[str] = frozenset()
     """The cases that its example turns come from. It is not raced on those, since it has been given their answers."""
 
 
-def first_edits(original: Variant, cases: Sequence[Case], goal: Goal) -> list[Edit]:
+def first_edits(original: Variant, cases: Sequence[Case], goal: Goal) -> list[PromptEdit]:
     """Return the ablation's edits that can serve the goal and that change a request. Moves come last."""
     earlier = max(len(case.steps) for case in cases) - 1
 
@@ -41,7 +41,7 @@ def first_edits(original: Variant, cases: Sequence[Case], goal: Goal) -> list[Ed
             seen.add(sent)
             edits.append(edit)
     if original.examples:
-        edits.append(Edit("no-examples", "examples", partial(Variant.changed, examples=[])))
+        edits.append(PromptEdit("no-examples", "examples", partial(Variant.changed, examples=[])))
     return sorted(edits, key=lambda edit: edit.name.endswith("-last"))
 
 
@@ -56,10 +56,10 @@ def is_shorter(variant: Variant, original: Variant) -> bool:
     return characters <= old_characters and history <= old_history and sizes[0] != sizes[1]
 
 
-def combinations(candidates: Sequence[Candidate]) -> list[tuple[list[Edit], frozenset[str]]]:
+def combinations(candidates: Sequence[Candidate]) -> list[tuple[list[PromptEdit], frozenset[str]]]:
     """Add the candidates' edits up, from the first: A+B, A+B+C and so on. One that clashes is passed over."""
     combined = []
-    edits: list[Edit] = []
+    edits: list[PromptEdit] = []
     shown: frozenset[str] = frozenset()
     for candidate in candidates:
         if not any(_clash(ours, theirs) for ours in edits for theirs in candidate.edits):
@@ -68,7 +68,7 @@ def combinations(candidates: Sequence[Candidate]) -> list[tuple[list[Edit], froz
     return combined[1:]
 
 
-def _clash(one: Edit, other: Edit) -> bool:
+def _clash(one: PromptEdit, other: PromptEdit) -> bool:
     kinds = {edit.subject.partition(" ")[0] for edit in (one, other)}
     return one.subject == other.subject or kinds == {"instruction", "sentence"}
 
@@ -78,7 +78,7 @@ _LONGEST_EXAMPLE = 2000
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
 
 
-def example_edits(records: Sequence[Record], most: int) -> list[tuple[Edit, frozenset[str]]]:
+def example_edits(records: Sequence[Record], most: int) -> list[tuple[PromptEdit, frozenset[str]]]:
     """Make sets of example turns from clean labels, each set with the cases that it draws on.
 
     A case gives at most one turn, and at most `most` cases are used. Earlier records are preferred.
@@ -90,7 +90,10 @@ def example_edits(records: Sequence[Record], most: int) -> list[tuple[Edit, froz
     cases = list(by_case)[:most]
     sets = dict.fromkeys(chosen for start, end in _EXAMPLE_SETS if (chosen := tuple(cases[start:end])))
     return [
-        (Edit(f"examples-{number}", "examples", partial(_with_examples, [by_case[it] for it in ids])), frozenset(ids))
+        (
+            PromptEdit(f"examples-{number}", "examples", partial(_with_examples, [by_case[it] for it in ids])),
+            frozenset(ids),
+        )
         for number, ids in enumerate(sets, start=1)
     ]
 
@@ -166,7 +169,7 @@ class UnusableRewrite(Exception):
     """The message says why the proposer's reply cannot be raced."""
 
 
-def rewrite_edit(reply: str, number: int, particulars: "Particulars") -> Edit:
+def rewrite_edit(reply: str, number: int, particulars: "Particulars") -> PromptEdit:
     """Read the proposer's reply. Raises UnusableRewrite."""
     body, closed, _ = reply.rpartition("</instruction>")
     _, opened, text = body.rpartition("<instruction>")
@@ -177,7 +180,7 @@ def rewrite_edit(reply: str, number: int, particulars: "Particulars") -> Edit:
     if copied := particulars.copied_in(text):
         raise UnusableRewrite(f"it copied “{shortened(copied, 60)}” from a case")
     change = partial(Variant.changed, instruction=text, sentences=split_sentences(text))
-    return Edit(f"rewrite-{number}", "instruction", change)
+    return PromptEdit(f"rewrite-{number}", "instruction", change)
 
 
 _WORD = re.compile(r"\w+(?:[-./:@]\w+)*")

@@ -19,7 +19,7 @@ from ..analysis.proposals import (
     rewrite_request,
 )
 from ..analysis.race import Goal, LabelPair, Standing, better_half, leader, pairs_of, ranked
-from ..corpus.ablation import Edit, edited
+from ..corpus.ablation import PromptEdit, edited
 from ..corpus.cases import Case
 from ..corpus.variants import Variant
 from ..models.protocol import RequestFailed
@@ -103,9 +103,9 @@ class SearchPlan(NamedTuple):
     goal: Goal
     proposer: str | None
     cases: list[Case]
-    edits: list[Edit]
+    edits: list[PromptEdit]
     """The edits of the first round."""
-    untried: list[Edit]
+    untried: list[PromptEdit]
     """The edits that the budget has no room for."""
     labels_a_round: int
     """How many more labels each surviving candidate writes in a round."""
@@ -209,7 +209,7 @@ class Search:
         cases = [case for case in self.plan.cases if case.id not in candidate.shown]
         return first_draws(cases, depth * self.plan.labels_a_round)
 
-    def _enter(self, proposals: Iterable[tuple[list[Edit], frozenset[str]]]) -> list[str]:
+    def _enter(self, proposals: Iterable[tuple[list[PromptEdit], frozenset[str]]]) -> list[str]:
         """Make candidates of the proposals that are new and could serve the goal, and return their names."""
         names = []
         for edits, shown in proposals:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .variants import Variant
 
 
-class Edit(NamedTuple):
+class PromptEdit(NamedTuple):
     name: str
     """A short name for tables, as in `no-format`."""
     subject: str
@@ -20,7 +20,7 @@ def neighbours(variant: Variant) -> list[Variant]:
     return [edited(variant, [edit]) for edit in single_edits(variant)]
 
 
-def edited(variant: Variant, edits: list[Edit]) -> Variant:
+def edited(variant: Variant, edits: list[PromptEdit]) -> Variant:
     """Apply the edits in order. The result is named after them, as in `shipping~no-bad+history-0`."""
     name = f"{variant.name}~{'+'.join(edit.name for edit in edits)}"
     result = variant.changed(name=name, ablation_of=variant.name, renamed_from=None)
@@ -29,17 +29,17 @@ def edited(variant: Variant, edits: list[Edit]) -> Variant:
     return result
 
 
-def single_edits(variant: Variant) -> list[Edit]:
+def single_edits(variant: Variant) -> list[PromptEdit]:
     """Return the edits that drop a sentence, move one to the end, or change how many earlier labels are shown."""
     names = list(variant.sentences)
     edits = []
     for name in names if len(names) > 1 else ():
-        edits.append(Edit(f"no-{name}", f"sentence {name}", partial(_dropped, name)))
+        edits.append(PromptEdit(f"no-{name}", f"sentence {name}", partial(_dropped, name)))
         if name != names[-1]:
-            edits.append(Edit(f"{name}-last", f"sentence {name}", partial(_moved_last, name)))
+            edits.append(PromptEdit(f"{name}-last", f"sentence {name}", partial(_moved_last, name)))
     for history in (0, 3, "all"):
         if history != variant.history:
-            edits.append(Edit(f"history-{history}", "history", partial(Variant.changed, history=history)))
+            edits.append(PromptEdit(f"history-{history}", "history", partial(Variant.changed, history=history)))
     return edits
 
 
