@@ -65,6 +65,20 @@ def test_verdicts(conditions, limits, stored, failure):
     assert failure in failures[0] if failure else not failures
 
 
+@pytest.mark.parametrize(
+    ("runs_of_each_task", "passed", "words"),
+    [("2" * 8 + "3" * 4, False, "8 lost runs counted as failed"), ("1" * 12, True, "it has 24 runs fewer")],
+)
+def test_fewer_runs_than_were_stored_never_go_unmentioned(runs_of_each_task, passed, words):
+    def evaluation(counts):
+        runs = [GradedRun("r", str(at), "a", str(n), (), 1) for at, it in enumerate(counts) for n in range(int(it))]
+        return Evaluation([Condition("a", runs)])
+
+    (verdict,) = verdicts_on(evaluation(runs_of_each_task), {}, evaluation("3" * 12))
+    assert verdict.passed == passed
+    assert words in verdict.message
+
+
 def test_a_selection_is_compared_on_its_own_tasks_but_a_whole_condition_keeps_its_losses():
     today, stored = (
         Evaluation([condition("a", ALL), condition("b", ALL[:10], lost=20)]),

@@ -79,6 +79,13 @@ def test_each_condition_is_compared_with_the_first_and_missing_runs_are_lost(scr
     scripted.cli("verify", "out.json").expect(0)
 
 
+def test_runs_are_lost_even_if_no_task_has_all_its_trials(evaluate):
+    evaluate(a=rewarded("11- 1-1 -11")).expect(0, "a: 3 runs lost")
+    in_one_series = [trace(task, trial=number, reward=1) for number, task in enumerate("aabb")]
+    assert evaluate(a=in_one_series).artifact["conditions"][0]["lost"] == {}
+    evaluate(a=[trace(task, reward=1) for task in "abcc"]).expect(0, "a: its tasks have from 1 to 2 runs each")
+
+
 def test_the_artifact_and_the_expectations_match_their_schemas(evaluate):
     files = {
         "agent-runs": evaluate(a=rewarded("01"), b=rewarded("11")).artifact,

@@ -8,6 +8,8 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
 from ..corpus.project import call_project
 from ..support.csv_files import CSV_SUFFIXES, read_csv
 from ..support.documents import Document, raise_problems
@@ -20,11 +22,12 @@ from .entry import Entry, Notes, UnknownFormatError, decoded, first, mapping, sh
 from .formats import FORMATS
 from .spans import Span, assemble
 from .spool import Spool
-from .trace import Trace, describe_run, run_facts
+from .trace import ToolCall, Trace, describe_run, run_facts
 
 # APIs and exports keep their list of things under these keys.
 _LISTS = ("data", "observations", "runs", "spans", "traces", "simulations", "conversations", "results", "items")
-
+_INNER_NAMES = ("recipient_name", "tool_name", "toolName", "tool_slug", "tool")
+_INNER_ARGUMENTS = ("parameters", "arguments", "args", "input", "tool_input")
 
 Hook = Callable[[Path], Iterable[Any] | None]
 """A hook is a project's own reader. It returns None for a file that it leaves to ours."""
@@ -87,11 +90,11 @@ class _Reader:
                 if isinstance(item, Span):
                     spans.add(item.trace or f"{item.place} {item.id}", item)
                 else:
-                    yield _with_failures(item)
+                    yield _completed(item)
             for recorded in spans:
                 trace = assemble(recorded, self.notes)
                 trace.gaps += self.notes.take_gaps()
-                yield _with_failures(trace)
+                yield _completed(trace)
 
     def folder(self, folder: Path) -> Iterator[Trace | Span]:
         is_empty, refusal = True, None
@@ -150,12 +153,29 @@ class _Reader:
             yield from self._unpacked(member)
 
 
-def _with_failures(trace: Trace) -> Trace:
+def _completed(trace: Trace) -> Trace:
+    """Work out what no format marks: which calls failed by their results, and which carry calls of other tools."""
     for call in trace.calls:
-        if not call.failed:
-            made = f"{call.name}({call.input if isinstance(call.input, str) else json.dumps(call.input)})"
-            call.failed = bool(failure_in(made, call.result, marked_ok=call.marked_ok))
+        others = (it for it in call.other_records if it.result is not None)
+        call.failed = _has_failed(call) or any(map(_has_failed, others))
+        call.other_records += _calls_inside(call.input)
     return trace
+
+
+def _has_failed(call: ToolCall) -> bool:
+    made = f"{call.name}({call.input if isinstance(call.input, str) else json.dumps(call.input)})"
+    return call.failed or bool(failure_in(made, call.result, marked_ok=call.marked_ok))
+
+
+def _calls_inside(arguments: Any) -> Iterator[ToolCall]:
+    """Some tools run others, as OpenAI's `multi_tool_use.parallel` and an MCP gateway's `call_tool` do."""
+    if isinstance(arguments, dict):
+        name = first(arguments, *_INNER_NAMES) or ("arguments" in arguments and arguments.get("name"))
+        if isinstance(name, str) and not arguments.keys().isdisjoint(_INNER_ARGUMENTS):
+            yield ToolCall(name, decoded(first(arguments, *_INNER_ARGUMENTS)))
+        arguments = list(arguments.values())
+    for child in arguments if isinstance(arguments, list) else ():
+        yield from _calls_inside(child)
 
 
 def _named(found: Iterable[Trace | Span], path: Path) -> Iterator[Trace | Span]:
@@ -214,10 +234,10 @@ def _hook_entries(path: Path, items: Iterable[Any]) -> Iterator[Entry]:
 
 
 def _in_memory(path: Path, position: int, item: Any, name: str) -> Entry:
-    """The messages of an SDK are pydantic models, which are read as the JSON that they stand for."""
+    """The messages of an SDK are pydantic models or dataclasses, which are read as the JSON that they stand for."""
     try:
-        data = json_value(json.dumps(item, default=lambda it: it.model_dump(mode="json", by_alias=True)))
-    except (AttributeError, TypeError, ValueError, RecursionError) as error:
+        data = json_value(json.dumps(item, default=to_jsonable_python))
+    except (PydanticSerializationError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: {name} is not JSON data: {error}") from None
     return Entry(data, Document(path, data, lambda _: position))
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from .entry import Notes, UnknownShapeError, decoded
-from .messages.dialects import could_hold_calls, read_envelope, reply_messages
+from .messages.dialects import could_hold_calls, is_cut_off, read_envelope, reply_messages
 from .messages.parts import Conversation, unwrapped
 from .trace import (
     ABOUT_THEIR_HOLDER,
@@ -103,6 +103,8 @@ def assemble(recorded: list[Span], notes: Notes) -> Trace:
     trace.error = _crash(spans, by_id, answered=trace.ends_in_an_answer)
     trace.is_run = any(it.kind in ("model", "tool") or (it.kind and trace.error) for it in spans)
     trace.ended = _has_its_end(spans, by_id, answered=trace.ends_in_an_answer)
+    if any(_gave_the_last_message(it, trace) and is_cut_off(it.reply, it.stop_reason) for it in trace.generations):
+        trace.ended = False
     facts = [
         fact
         for span in reversed(spans)
@@ -110,6 +112,10 @@ def assemble(recorded: list[Span], notes: Notes) -> Trace:
         if _is_about_the_run(fact, span, is_root=span.parent not in by_id)
     ]
     return describe_run(trace, facts)
+
+
+def _gave_the_last_message(generation: Generation, trace: Trace) -> bool:
+    return bool(generation.reply and trace.messages) and generation.reply[-1] is trace.messages[-1]
 
 
 def _is_about_the_run(fact: Fact, span: Span, *, is_root: bool) -> bool:
@@ -138,9 +144,11 @@ def _merged(spans: list[Span]) -> dict[str, Span]:
                 if (value := getattr(span, name)) or getattr(known, name) is None:
                     setattr(known, name, value)
     for key, records in logged.items():
-        sent, reply = [it for record in records for it in record.input], [it for one in records for it in one.output]
+        sent = [message for record in records for message in record.input]
+        choices = [message for record in records for message in record.output]
         span = by_id.setdefault(key, records[0])
-        span.kind, span.input, span.output = span.kind or "model", sent or span.input, reply[:1] or span.output
+        span.kind, span.input = span.kind or "model", sent or span.input
+        span.output = {"choices": choices} if choices else span.output
     return by_id
 
 

@@ -3,6 +3,7 @@
 A reader records what a run says of itself without deciding what that means, and records what it had to leave out.
 """
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
@@ -24,7 +25,7 @@ class ToolCall:
     """A reader sets this from the format's own mark, and the rule in support/failures.py then completes it."""
     marked_ok: bool = False
     other_records: list["ToolCall"] = field(default_factory=list)
-    """A trace may record the same call elsewhere under another name, or with other arguments."""
+    """A trace may record the same call again with another name, input or result, and a call may carry others."""
 
 
 @dataclass(slots=True)
@@ -132,14 +133,17 @@ REWARD = {"reward", "success", "issuccess", "succeeded", "pass", "passed", "reso
 REWARD |= {"correct", "iscorrect"}
 _STATUS = {"status", "exitstatus", "terminationreason", "stopreason", "finishreason", "outcome", "verdict"}
 _ERROR = {"error", "errors", "errormessage", "exception", "iserror", "failed", "crashed", "timedout", "exitcode"}
-_FINISHED = {"completed", "finished"}
+_ERROR |= {"truncated"}
+_FINISHED = {"completed", "finished", "ok"}
 # These may hold anything, such as the answer itself, so they count only as a word of failure.
-_VAGUE = {"state", "result"}
+_VAGUE = {"state", "result", "subtype"}
 ABOUT_THEIR_HOLDER = {*_STATUS, *_ERROR, *_FINISHED, *_VAGUE, "score"}
 """On a span inside a run, these facts speak of that span alone."""
 _FACTS = {*_TASK, *_TRIAL, *REWARD, *ABOUT_THEIR_HOLDER}
-_HOLDERS = ("metadata", "info", "extra", "reward_info", "rewards", "result", "evaluation")
-_FAILED = ("fail", "failed", "failure", "error", "crashed", "timeout", "aborted", "cancelled", "canceled")
+_HOLDERS = ("metadata", "info", "extra", "reward_info", "rewards", "result", "evaluation", "outcome")
+# Under these, a name such as `errors` is only a count, so nothing but a reward is read.
+_HOLDERS_OF_REWARDS = ("metrics", "scores", "grade")
+_FAILED = re.compile(r"fail(?:ed|ure)?|error(?:ed|_\w+)?|crashed|timed?[ _]?out|aborted|cancell?ed|killed", re.I)
 _NO_ERROR = ("", "0", "false", "none", "null", "[]", "{}")
 
 
@@ -152,7 +156,9 @@ def plain_name(name: str) -> str:
 def run_facts(fields: dict[str, Any]) -> list[Fact]:
     """Return the facts among these fields, and those in a mapping such as their `metadata`."""
     layers = [*(mapping(fields[name]) for name in _HOLDERS if name in fields), fields]
-    return [(name, value) for layer in layers for name, value in layer.items() if plain_name(name) in _FACTS]
+    scores = [mapping(fields[name]) for name in _HOLDERS_OF_REWARDS if name in fields]
+    facts = [it for layer in layers for it in layer.items() if plain_name(it[0]) in _FACTS]
+    return facts + [it for layer in scores for it in layer.items() if plain_name(it[0]) in REWARD]
 
 
 def describe_run(trace: Trace, facts: list[Fact]) -> Trace:
@@ -166,7 +172,9 @@ def describe_run(trace: Trace, facts: list[Fact]) -> Trace:
         key, said = plain_name(name), text(value)
         if key in REWARD and (name, value) not in trace.rewards:
             trace.rewards.append((name, value))
-        elif (key in _STATUS and said) or (key in _VAGUE and said.lower() in _FAILED):
+        elif key == "outcome" and run_facts(mapping(value)):
+            continue  # The facts inside it are in the list too.
+        elif (key in _STATUS and said) or (key in _VAGUE and _FAILED.fullmatch(said)):
             trace.statuses.append(said)
         elif (key in _ERROR and said.lower() not in _NO_ERROR) or (key in _FINISHED and said.lower() == "false"):
             trace.error = trace.error or (f"its `{name}` is {said.lower()}" if isinstance(value, int) else said)

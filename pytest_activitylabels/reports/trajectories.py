@@ -101,6 +101,8 @@ def _claims_and_losses(condition: Condition) -> Iterator[str]:
     if condition.failed:
         failed = counted(len(condition.failed), "failed run")
         yield f"{condition.name}: {len(condition.false_claims):,} of {failed} claimed success."
+    if (fewest := min(condition.planned.values())) < (most := max(condition.planned.values())):
+        yield f"{condition.name}: its tasks have from {fewest:,} to {most:,} runs each."
     if condition.lost:
         tasks = listed(f"{task} ({count:,})" for task, count in condition.lost.items())
         yield f"{condition.name}: {counted(condition.lost.total(), 'run')} lost, and left out of the rates: {tasks}."

@@ -15,14 +15,24 @@ NO_RESULT = "no result"
 # These are the fields of a JSON result, in lower case and without underscores.
 _EXIT_FIELDS = {"exitcode", "exitstatus", "returncode", "rc"}
 _ERROR_FIELDS = {"error", "errors", "err", "errormessage", "errormsg", "errorcode", "exception", "iserror", "failed"}
+_ERROR_FIELDS |= {"timedout", "interrupted", "requiresapproval"}
 _SUCCESS_FIELDS = {"ok", "success", "succeeded", "successful"}
 _STATUS_FIELDS = {"status", "statuscode", "httpstatus", "httpstatuscode", "code", "state", "result", "outcome", "type"}
 _STATUS_FIELDS |= {"conclusion"}
 _WRAPPING_FIELDS = {"json", "body", "result", "response", "output", "data", "value", "content", "text", "message"}
 _WRAPPING_FIELDS |= {"stdout", "stderr", "detail"}
+_STDERR = {"error", "errors", "err"}
 _NO_ERROR = {"", "0", "none", "null", "nil", "false", "no", "ok", "n/a", "no error", "no errors", "success"}
 _BAD_STATUS = re.compile(
-    r"[45]\d\d\b|fail|error|denied|declined|rejected|refused|forbidden|unauthori|not.?found|time.{0,2}out|aborted", re.I
+    r"[45]\d\d\b|false$|(?:(?!no|without)[a-z]+[ _-])?(?:fail|error)|unsuccess|invalid|forbidden|unauth|unavailable"
+    r"|not.?(?:found|ok|allowed|executed)|time.{0,2}out|rate.?limit|insufficient|\w*(?:exceeded|exhausted|_denied)",
+    re.I,
+)
+# These statuses say that a call was turned down or held back, unless the tool's job is to do that to something else.
+_CALLED_OFF = re.compile(
+    r"(?:user_)?(?:denied|declined|rejected|refused|aborted|cancell?ed|blocked|skipped|killed)"
+    r"|(?:requires|needs|awaiting|pending).?(?:approval|confirmation|action)|(?:approval|confirmation).?required",
+    re.I,
 )
 
 _IS = r"""\\?["']?\s?[:=>]?\s?\\?["']?"""
@@ -58,12 +68,16 @@ _ERROR_OPENING = re.compile(
     rf"{_LEAD}(?:(?:error|failed|failure|exception)\b"
     r"(?![ -](?:rate|count|log|handl|budget|free|report|bound)|: ?(?:0|none)$)"
     r"|(?!no |last |0 )[\w.]{1,40} (?:error|exception)[:(]|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
-    r"|unable to|could not|couldn't|cannot|can't|invalid\b|unknown (?:action|tool|command)|no such tool|unauthori[sz]ed"
+    r"|unable to|could not|couldn't|(?:cannot|can't)(?! be undone)|invalid\b(?!.* \w+ed: \d+$)"
+    r"|unknown (?:action|tool|command)|no such tool|unauthori[sz]ed"
     r"|forbidden\b|(?:permission|access) ?denied|rate limit (?:exceeded|reached)|timed out|timeout\b(?! ?[:=]| is| set)"
-    r"|(?!no |0 |the last )(?:[\w-]{1,30} ){1,3}(?:failed|timed out|declined|denied|refused|rejected)"
+    r"|(?!no |0 |the last )(?:[\w-]{1,30} ){1,3}(?:failed|timed out|denied|refused|(?P<called_off>declined|rejected))"
     r"(?=$|[.:,;!]| \(| (?:with|after|to|by|because|due)\b)"
     r"|insufficient\b|(?:[\w#'-]{1,30} ){0,3}(?:not found|does not exist)(?:$|[.:])|the user (?:doesn't|does not) want"
-    r"|<error>|(?:<[^>]{1,60}>){0,4}<title>[45]\d\d|\"err(?:or\"?:? ?)?$"
+    r"|mcp error|\S{1,80} is not a valid tool|\d+ validation errors? for|(?:killed|aborted)\W?$|request interrupted"
+    r"|(?:the )?tool [^.]{0,120}?(?:not (?:approved|executed)|was (?:cancell?ed|denied|rejected))"
+    r"|user (?:rejected|denied)|too many requests|service unavailable|internal server error|bad (?:request|gateway)"
+    r"|<(?:tool_use_)?error>|(?:<[^>]{1,60}>){0,4}<title>[45]\d\d|\"err(?:or\"?:? ?)?$"
     r"|your proposed edit has introduced)|\b(?:returned|got|received|with) (?:http|status)(?: code)? [45]\d\d\b",
     re.I,
 )
@@ -71,6 +85,15 @@ _LOOKS_UP = re.compile(
     r"(?<![a-z])(?:read|view|open|cat|grep|search|find|list|get|fetch|lookup|query|browse|show|describe|tail|logs?"
     r"|retrieve|scroll|goto|diff|edit|editor|replace|write|think)(?![a-z])"
 )
+_ANSWERS_YES_OR_NO = re.compile(
+    r"(?<![a-z])(?:is|has|can|are|does|should|exists?|contains|check|verify|validate|compare|calculat\w+|eval\w*"
+    r"|python|bash|shell|code|run|exec\w*)(?![a-z])"
+)
+_CALLS_OFF = re.compile(
+    r"(?<![a-z])(?:deny|decline|reject|refuse|abort|cancel|block|skip|kill|stop|delete|void|close|revoke|approval)(?![a-z])"
+)
+# After these, the exit code is that of `true` or of the filter, whatever became of the command before.
+_HIDES_THE_EXIT_CODE = re.compile(r"(?:\|\||;) ?(?:true|exit 0|echo)\b|\| ?(?:tail|head|tee)\b")
 _SHOWS_TEXT = re.compile(
     r"""(?:^|["']|&& )(?:cat|head|tail|e?grep|rg|sed -n|nl|less|journalctl|git (?:diff|log|show|grep|blame)"""
     r"|(?:kubectl|docker) logs) (?![^\n]{0,300}(?:&&|;|<<))"
@@ -88,19 +111,22 @@ def failure_in(call: str, result: Any, *, marked_ok: bool = False) -> str | None
     """
     if result is None:
         return NO_RESULT
-    tool, _, arguments = call.partition("(")
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()
-    quotes = bool(_LOOKS_UP.search(words) or _SHOWS_TEXT.search(arguments[:_LONGEST_LINE]))
-    return _Reading(arguments, quotes, marked_ok).failure(result)
+    return _Reading(call, marked_ok).failure(result)
 
 
 class _Reading:
-    """A reading of one call's result. It knows whether the tool quotes text that is not its own."""
+    """A result is read in the light of its call, since the same words mean different things from different tools."""
 
-    def __init__(self, arguments: str, quotes: bool, marked_ok: bool) -> None:
-        self._arguments, self._quotes, self._marked_ok = arguments, quotes, marked_ok
+    def __init__(self, call: str, marked_ok: bool) -> None:
+        tool, _, self._arguments = call.partition("(")
+        self._tool = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()
+        self._quotes = bool(_LOOKS_UP.search(self._tool) or _SHOWS_TEXT.search(self._arguments[:_LONGEST_LINE]))
+        self._marked_ok = marked_ok
 
     def failure(self, result: Any, depth: int = 0) -> str | None:
+        if result is False or result in ("false", "False"):
+            is_an_answer = self._quotes or not self._tool or _ANSWERS_YES_OR_NO.search(self._tool)
+            return None if is_an_answer else "false"
         if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
             # A prompt may have clipped the JSON, or have more text after it.
             with suppress(ValueError):
@@ -113,26 +139,54 @@ class _Reading:
 
     def _in_fields(self, result: dict[str, Any], depth: int) -> str | None:
         fields = [(str(name).lower().replace("_", ""), name, value) for name, value in result.items()]
-        for key, name, value in fields:
-            if key in _EXIT_FIELDS and re.fullmatch(r"-?\d{1,10}", str(value)):
-                return f"{name}: {value}" if int(value) else None
-        if self._quotes and _is_record(result):
+        codes = [(name, it) for key, name, it in fields if key in _EXIT_FIELDS and re.fullmatch(r"-?\d{1,10}", str(it))]
+        if failed := next((f"{name}: {code}" for name, code in codes if int(code)), None):
+            return failed
+        if _is_record(result) and (self._quotes or f'"status": "{result.get("status")}"' in self._arguments):
             return None
         for key, name, value in fields:
             said = str(value).strip()[:_LONGEST_LINE]
-            # Without a message beside it, a `code` may be an area's or a product's.
-            if _states_an_error(key, value, said) and (key != "code" or len(fields) == 1 or _has_a_message(result)):
+            # Without a message beside it, a `code` may be an area's. Beside an exit code, `error` is often stderr.
+            is_data = (key == "code" and len(fields) > 1 and not _has_a_message(result)) or (codes and key in _STDERR)
+            if not is_data and self._states_an_error(key, value, said):
                 return f"{name}: {said}"
+        if codes:
+            outputs = (it for key, _, it in fields if key in _WRAPPING_FIELDS and isinstance(it, str))
+            return next(filter(None, map(self._despite_exit_code_0, outputs)), None)
         if any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
             return None
         # A tool that acts may wrap its outcome under a name of its own, as in {"refund": {"status": "failed"}}.
         wraps = len(fields) == 1 and isinstance(fields[0][2], dict) and not self._quotes
-        inner = (self.failure(it, depth + 1) for key, _, it in fields if it and (wraps or key in _WRAPPING_FIELDS))
+        inner = (self.failure(it, depth + 1) for key, _, it in fields if wraps or key in _WRAPPING_FIELDS)
         return next(filter(None, inner), None)
+
+    def _states_an_error(self, key: str, value: Any, said: str) -> bool:
+        if key in _SUCCESS_FIELDS:
+            return said.lower() in ("false", "0", "no")
+        if key in _ERROR_FIELDS:
+            # JavaScript writes an Error as an empty object.
+            return (bool(value) or (key, value) == ("error", {})) and said.lower() not in _NO_ERROR
+        if key == "type":
+            return said == "error"
+        if key == "signal":
+            return said.startswith("SIG")
+        # A calculator's result may be 404 or false, and a sentence under these keys is read as text.
+        if (key == "result" and (said[:1].isdigit() or value is False)) or (key in ("result", "code") and " " in said):
+            return False
+        is_called_off = _CALLED_OFF.match(said) and not _CALLS_OFF.search(self._tool)
+        return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said) or is_called_off)
+
+    def _despite_exit_code_0(self, output: str) -> str | None:
+        """Where the command hides its own exit code, as `pytest || true` does, the last line of its output decides."""
+        if self._quotes or not _HIDES_THE_EXIT_CODE.search(self._arguments):
+            return None
+        lines = (it.strip() for it in reversed(output.split("\n")))
+        last = next((it for it in lines if it and not it.startswith("</") and not _EXIT_CODE.search(it)), "")
+        return last[:_LONGEST_LINE] if _ERROR_LINE.search(last[:_LONGEST_LINE]) else None
 
     def _in_text(self, text: str) -> str | None:
         if tag := _EXIT_CODE_TAG.search(text, 0, _LONGEST_LINE):
-            return f"return code {tag[1]}" if int(tag[1]) else None
+            return f"return code {tag[1]}" if int(tag[1]) else self._despite_exit_code_0(text)
         lines = [line[:_LONGEST_LINE].rstrip() for line in text.strip().split("\n") if line.strip()]
         if not lines or lines[0].startswith(("@@ ", "diff --")):
             return None
@@ -142,11 +196,13 @@ class _Reading:
         searched = [] if not has_a_clue else [lines[0], lines[-1]] if self._quotes else lines
         for line in reversed(searched):
             if (code := _EXIT_CODE.search(line)) and not (self._quotes and len(line) > len(code[0]) + 20):
-                return code[0].replace('"', "").replace("\\", "") if int(code[1]) else None
+                return code[0].replace('"', "").replace("\\", "") if int(code[1]) else self._despite_exit_code_0(text)
         if self._quotes and (self._marked_ok or self._is_found_text(lines)):
             return None
         searched = searched[:1] if self._quotes or self._marked_ok else searched
-        errors = lines[:1] if _ERROR_OPENING.search(lines[0]) else filter(_ERROR_LINE.search, searched)
+        opening = _ERROR_OPENING.search(lines[0])
+        opens_as_an_error = opening and not (opening["called_off"] and _CALLS_OFF.search(self._tool))
+        errors = lines[:1] if opens_as_an_error else filter(_ERROR_LINE.search, searched)
         # A tool may repeat what it was given, as in the text of a new ticket.
         return next((line.strip() for line in errors if line.strip() not in self._arguments), None)
 
@@ -167,17 +223,3 @@ def _is_record(found: dict[str, Any]) -> bool:
 
 def _has_a_message(result: dict[str, Any]) -> bool:
     return not result.keys().isdisjoint(("message", "msg", "detail", "reason", "description"))
-
-
-def _states_an_error(key: str, value: Any, said: str) -> bool:
-    if key in _SUCCESS_FIELDS:
-        return said.lower() == "false"
-    if key in _ERROR_FIELDS:
-        # JavaScript writes an Error as an empty object.
-        return (bool(value) or (key, value) == ("error", {})) and said.lower() not in _NO_ERROR
-    if key == "type":
-        return said == "error"
-    # A calculator's result may be 404, and a sentence under these keys is read as text.
-    if (key == "result" and said[:1].isdigit()) or (key in ("result", "code") and " " in said):
-        return False
-    return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said))

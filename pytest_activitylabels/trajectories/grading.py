@@ -148,8 +148,13 @@ class RunGrader:
 def _missing(runs: list[GradedRun], tasks: Iterable[str]) -> Counter[str]:
     """Numbered trials show how many were planned. Otherwise a task is short only if most others have more runs."""
     found = Counter(run.task_id for run in runs)
-    usual = found.values() if all(run.trial for run in runs) else multimode(found.values())
-    lost = Counter(dict.fromkeys(tasks, max(usual, default=0))) - found
+    trials = {run.trial for run in runs}
+    if "" in trials:
+        planned = max(multimode(found.values()))
+    else:
+        # Some harnesses number all their runs in one series, and then no two tasks share a number.
+        planned = len(trials) if len(trials) < len(runs) else max(found.values(), default=0)
+    lost = Counter(dict.fromkeys(tasks, planned)) - found
     if lost.total() > MOST_LOST:
         task, most = found.most_common(1)[0]
         raise InputError(f"task {task!r} has {most:,} trials, so the others lack more than the limit of {MOST_LOST:,}")

@@ -144,7 +144,7 @@ def _doubts_about_the_record(trace: Trace, rules: Sequence[Rules]) -> Iterator[D
     if needs_it_all or any(it.ordered for it in rules):
         yield from map(Doubt, trace.gaps)
     if is_whole is False or (needs_it_all and not is_whole):
-        yield Doubt("nothing shows that it ran to its end. If it did, give it a `status` such as completed")
+        yield Doubt('nothing shows that it ran to its end. If it did, write it as {"messages": […], "status": "done"}')
 
 
 def _has_a_final_answer(trace: Trace) -> bool:

@@ -115,6 +115,11 @@ class Condition:
         return [run for run in self.runs if run.causes]
 
     @cached_property
+    def planned(self) -> Counter[str]:
+        """Count each task's runs, including those that were lost."""
+        return Counter(run.task_id for run in self.runs) + self.lost
+
+    @cached_property
     def false_claims(self) -> list[GradedRun]:
         return [run for run in self.failed if run.success_claim]
 

@@ -107,6 +107,9 @@ def _regressions(evaluation: Evaluation, stored: Evaluation | None) -> Iterator[
             for side, before, outcome in ((change.new, as_run.new, "failed"), (change.old, as_run.old, "passed")):
                 if lost := len(side.runs) - len(before.runs):
                     message += f"; {counted(lost, 'lost run')} counted as {outcome}"
+            fewer = (change.old.planned - change.new.planned).total()
+            if fewer and not as_run.new.is_a_selection:
+                message += f"; it has {counted(fewer, 'run')} fewer"
         if change.falls:
             message += f"; {change.falls}"
         yield Verdict("regression", subject, passed, f"{change.new.name} against {old_name}: {message}", evidence)
@@ -118,15 +121,22 @@ def _with_losses_at_their_worst(change: Change) -> Change:
     old_tasks, new_tasks = ({run.task_id for run in side.runs} for side in (old, new))
     failed = [(task, "") for task in new.lost.elements() if task in old_tasks]
     if not new.is_a_selection:
-        failed += [
-            (run.task_id, run.trial) for run in old.runs if run.task_id not in new_tasks and not new.lost[run.task_id]
-        ]
+        failed += [(run.task_id, run.trial) for run in old.runs if run.task_id not in new.planned]
+        failed += [(task, "") for task in _shortfall(old, new).elements()]
     passed = [GradedRun("lost", task, old.name, "", (), 0) for task in old.lost.elements() if task in new_tasks]
     if not (failed or passed):
         return change
     runs = [*new.runs, *(GradedRun("lost", task, new.name, trial, _LOST, 0) for task, trial in failed)]
     unmatched = Counter({task: count for task, count in new.lost.items() if task not in old_tasks})
     return Change(Condition(old.name, old.runs + passed), Condition(new.name, runs, unmatched), change.seeded)
+
+
+def _shortfall(old: Condition, new: Condition) -> Counter[str]:
+    """Where every task once ran equally often, a task that now has fewer runs than another has lost some."""
+    if len(set(old.planned.values())) > 1:
+        return Counter()
+    due = min(max(old.planned.values()), max(new.planned.values()))
+    return Counter({task: due for task in old.planned if task in new.planned}) - new.planned
 
 
 def _regression(finding: RiseTests, contrasts: int) -> tuple[bool, str, tuple[str, ...]]:

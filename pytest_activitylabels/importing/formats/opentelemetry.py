@@ -191,7 +191,8 @@ def _read_attributes(span: Span, attributes: dict[str, Any], events: list[_Event
         if span.output is None and any(attributes.get(name) == "" for name in _RESULT):
             span.output = ""
     else:
-        request, reply = tree.messages(*_REQUEST) or asked, tree.messages(*_REPLY) or answered or _ai_sdk_reply(tree)
+        request = tree.messages(*_REQUEST) or asked
+        reply = tree.messages(*_REPLY) or ({"choices": answered} if answered else _ai_sdk_reply(tree))
         span.kind = span.kind or ("model" if request and stated not in _NOT_MODELS else "")
         span.input, span.output = request or tree.first("input.value"), reply or tree.first("output.value")
     span.session = text(tree.first("gen_ai.conversation.id", "session.id"))
@@ -265,10 +266,12 @@ def _message_events(events: list[_Event]) -> tuple[list[dict[str, Any]], list[di
         body = attributes | mapping(first(attributes, "gen_ai.event.content", "event.body"))
         if name == "gen_ai.choice":
             inner = mapping(body.get("message")) or {"content": first(body, "message", "content")}
-            answered.append({"role": "assistant", "tool_calls": body.get("tool_calls")} | inner)
+            answered.append(
+                {"role": "assistant"} | {key: body.get(key) for key in ("tool_calls", "finish_reason")} | inner
+            )
         elif name.startswith("gen_ai.") and name.endswith(".message"):
             asked.append({"role": name.split(".")[1]} | body)
-    return asked, answered[:1]
+    return asked, answered
 
 
 def _ai_sdk_reply(tree: _Attributes) -> dict[str, Any] | None:

@@ -26,7 +26,8 @@ from .base import Format
 _SOURCE = "a transcript"
 _HOLDERS = ("messages", "contents", "input", "conversation", "history", "trajectory", "items", "output")
 _REPLIES = ("response", "output", "completion")
-_CALLS_BESIDE = ("tool_calls", "toolCalls", "tools_called", "calls", "actions", "steps", "intermediate_steps")
+_CALLS_BESIDE = ("tool_calls", "toolCalls", "tools_called", "tool_uses", "calls")
+_STEPS_BESIDE = ("actions", "steps", "intermediate_steps")
 _CONVERSATION = (
     "conversation_id",
     "conversationId",
@@ -88,9 +89,18 @@ def _whole(entry: Entry, held: Entry, notes: Notes) -> Trace:
     trace.title = text(fields.get("title"))
     trace.input_tokens, trace.output_tokens = token_counts(fields.get("usage"))
     read_transcript(trace, held.members(), notes, reply)
-    if not trace.calls and any(isinstance(fields.get(key), list) and fields[key] for key in _CALLS_BESIDE):
+    if _lists_other_calls(fields, {it.name for it in trace.calls}):
         notes.gap("left out the calls that {} lists beside its messages", "run", example=entry.place)
     return describe_run(trace, run_facts(fields))
+
+
+def _lists_other_calls(fields: dict[str, Any], tools: set[str]) -> bool:
+    """A list beside the messages may only repeat their calls. Steps need not be calls, so they count only alone."""
+    keys = _CALLS_BESIDE if tools else _CALLS_BESIDE + _STEPS_BESIDE
+    members = (
+        json.dumps(it, ensure_ascii=False) for key in keys if isinstance(fields.get(key), list) for it in fields[key]
+    )
+    return any(not any(f'"{tool}"' in member for tool in tools) for member in members)
 
 
 def _enclosing_fields(entry: Entry) -> dict[str, Any]:

@@ -36,11 +36,19 @@ _HOLDERS = {
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _JSON_OBJECT = re.compile(r"""\s*"?[\[\s]*\{\s*\\*["'][\w.-]+\\*["']\s*:""")
 _WORDS_AFTER_JSON = re.compile(r"[\]}][ \t\r]*\n\s*[^\W\d]")
-
+# A reply that stopped for any other reason, such as a limit or a filter, is not whole.
+_NATURAL_STOP = re.compile(r"$|stop|end|eos|complete|finish|refusal|tool.?(?:call|use)|function.?call", re.I)
+_UNFINISHED = ("incomplete", "in_progress", "failed", "error", "cancelled")
 
 _SIGN_OF_CALLS = re.compile(r'tool.?(?:call|use)|function.?call|"arguments\\*"|"(?:role|choices|candidates)\\*"', re.I)
-_KEY_OF_CALLS = re.compile(r"tool.?(?:call|use)|tools.?(?:called|used)|function.?call|^(?:calls|actions)$", re.I)
-_CALL_IN_TEXT = re.compile(r"<tool_(?:call|use)>|<function(?:_calls>|=)|<invoke |\[TOOL_CALLS\]|^Action Input:", re.M)
+_KEY_OF_CALLS = re.compile(
+    r"(?:tool.?(?:call|use)|tools.?(?:called|used)|function.?call)(?!.?id$)|^(?:calls|actions)$", re.I
+)
+_CALL_IN_TEXT = re.compile(
+    r"(?<!`)(?:<tool_(?:call|use)>|<function(?:_calls>|=)|<invoke |\[TOOL_CALLS\]|<\|python_tag\|>)|^Action Input:"
+    r'|\A(?:```json)?[\s\[]*\{\s*"name": ?"[\w.-]+",\s*"(?:arguments|parameters)":',
+    re.M,
+)
 _COMMAND_BLOCK = re.compile(r"(?:```\w*bash\w*\n|<\w*bash\w*>)(.*?)(?:\n```|</\w*bash\w*>|$)", re.DOTALL)
 _SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 
@@ -54,12 +62,14 @@ def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply
         last = conversation.messages[-1] if conversation.messages else None
         if reply and (last is None or last.role != "assistant" or last.calls):
             read_envelope(conversation, (entry := reply).data, "assistant")
+        elif reply:
+            _leave_out(conversation, reply.data)
     except UnknownShapeError as error:
         raise entry.error(str(error)) from None
     stray = len(conversation.stray_results)
     notes.gap("left out the results of {} that the transcript does not hold", "tool call", stray)
     trace.messages = conversation.messages
-    if conversation.stop_reason.lower() in ("length", "max_tokens"):
+    if is_cut_off(conversation.messages, conversation.stop_reason):
         trace.ended = False
     trace.statuses += filter(None, [conversation.exit_status])
     if not conversation.call_count and any(map(_is_from_mini_swe_agent, trace.messages)):
@@ -68,6 +78,28 @@ def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply
         sent, written = zip(*conversation.usage.values(), strict=True)
         trace.input_tokens, trace.output_tokens = sum(filter(None, sent)), sum(filter(None, written))
     return trace
+
+
+def is_cut_off(messages: list[Message], stop_reason: str) -> bool:
+    """Say whether the last reply ended before the model meant it to, or stopped for a call that it does not hold."""
+    lacks_its_call = stop_reason.lower().startswith("tool") and not (messages and messages[-1].calls)
+    return lacks_its_call or not _NATURAL_STOP.match(stop_reason)
+
+
+def _leave_out(conversation: Conversation, reply: Any) -> None:
+    """Leave out a reply such as a second choice. That is a gap if it makes a call which the conversation lacks."""
+    other = Conversation(Notes())
+    try:
+        read_envelope(other, reply, "assistant")
+    except UnknownShapeError:
+        hides_a_call = isinstance(reply, dict | list) and bool(_SIGN_OF_CALLS.search(json.dumps(reply)))
+    else:
+        known = (
+            [(it.name, it.input) for it in conversation.last_calls(conversation.call_count)] if other.call_count else []
+        )
+        hides_a_call = any((it.name, it.input) not in known for it in other.last_calls(other.call_count))
+    if hides_a_call or other.notes.take_gaps():
+        conversation.notes.gap("left out the tool calls of {} beside the one that was read", "answer")
 
 
 def _is_from_mini_swe_agent(message: Message) -> bool:
@@ -146,13 +178,17 @@ def _read_mapping(conversation: Conversation, fields: dict[str, Any], role: Role
     if is_message(fields) or any(fields.get(key) for key in _CALL_KEYS):
         _read_message(conversation, fields, role)
     elif key := next((it for it in _HOLDERS[role] if fields.get(it)), None):
-        inner = fields[key]
+        chosen, *others = fields[key] if key in _ALTERNATIVES and isinstance(fields[key], list) else [fields[key]]
+        read_envelope(conversation, chosen, role)
+        for other in others:
+            _leave_out(conversation, other)
         _read_usage(conversation, fields)
-        read_envelope(conversation, inner[0] if key in _ALTERNATIVES and isinstance(inner, list) else inner, role)
     elif "content" in fields:
         _read_message(conversation, fields, role)
     elif fields and (fields.keys().isdisjoint(_HOLDERS[role]) or (role == "assistant" and could_hold_calls(fields))):
         raise UnknownShapeError(shape(fields))
+    else:
+        _read_usage(conversation, fields)
 
 
 def _read_listed_message(conversation: Conversation, data: Any, role: Role = "user") -> None:
@@ -190,7 +226,9 @@ def _read_message(conversation: Conversation, data: Any, usual_role: Role = "use
         read_part(conversation, "assistant", data)
         return
     fields = _unpacked(data)
-    speaker = _speaker(first(fields, "role", "type")) or usual_role
+    # Pydantic AI's messages have no role, and are of the kind "request" or "response".
+    kind = {"request": "user", "response": "assistant"}.get(text(fields.get("kind")))
+    speaker = _speaker(first(fields, "role", "type")) or kind or usual_role
     if speaker in _ROLES:
         _read_turn(conversation, _ROLES[speaker], fields)
     elif speaker in _TOOL_ROLES or fields.get("tool_call_id"):
@@ -247,6 +285,7 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
     if role != "assistant":
         conversation.notes.gap("left out {} in messages that are not the assistant's", "tool call", len(listed))
         return
+    conversation.stop_reason = ""
     if not fields.keys() <= _USUAL_KEYS:
         _read_usage(conversation, fields)
     among_parts = conversation.call_count - earlier
@@ -265,9 +304,8 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
 
 def _shows_unread_calls(fields: dict[str, Any], parts: list[Any]) -> bool:
     """Calls may stand under a key of the application's own, or be written into the reply's text."""
-    if any(
-        value and isinstance(value, list | dict | str) and _KEY_OF_CALLS.search(key) for key, value in fields.items()
-    ):
+    held = (decoded(value) for key, value in fields.items() if value and _KEY_OF_CALLS.search(key))
+    if any(it and isinstance(it, list | dict | str) for it in held):
         return True
     return any(_CALL_IN_TEXT.search(it if isinstance(it, str) else part_text(it) or "") for it in parts)
 
@@ -284,6 +322,10 @@ def _read_usage(conversation: Conversation, fields: dict[str, Any]) -> None:
     if usage and (counts := token_counts(usage)) != (None, None):
         conversation.usage[text(response.get("id")) or len(conversation.usage)] = counts
     stopped = first(response, "finish_reason", "stop_reason", "stopReason", "finishReason")
+    if first(response, "error", "isApiErrorMessage"):
+        stopped = "error"
+    elif response.get("status") in _UNFINISHED:
+        stopped = mapping(response.get("incomplete_details")).get("reason") or response["status"]
     conversation.stop_reason = text(stopped) or conversation.stop_reason
 
 

@@ -13,7 +13,7 @@ _ID = ("tool_use_id", "call_id", "tool_call_id", "toolCallId", "toolUseId", "id"
 _NAME = ("name", "toolName", "tool_name", "function_name")
 _ARGUMENTS = ("arguments", "input", "args", "action", "queries", "code", "operation")
 _RESULT = ("errorText", "output", "result", "response", "content", "results", "outputs", "server_tool_call_response")
-_CALL_ENDINGS = ("tool_use", "_call", "tool-call", "toolCall", "toolUse", "tool-use")
+_CALL_ENDINGS = ("tool_use", "_call", "tool-call", "toolCall", "toolUse", "tool-use", "mcp_approval_request")
 _RESULT_ENDINGS = (
     "tool_result",
     "_call_output",
@@ -22,13 +22,15 @@ _RESULT_ENDINGS = (
     "_call_response",
     "tool-result",
     "tool-error",
+    "tool-return",
+    "retry-prompt",
 )
 _GEMINI_TEXT = {"text", "thought", "thoughtSignature", "thought_signature"}
 _REASONING = ("thinking", "reasoning")
 _ITEMS_WITHOUT_WORDS = (
     "item_reference",
     "mcp_list_tools",
-    "mcp_approval",
+    "mcp_approval_response",
     "compaction",
     "additional_tools",
     "configuration_",
@@ -43,7 +45,7 @@ _TYPES_BY_KEY = {
     "toolInvocation": "dynamic-tool",
     "reasoningContent": "reasoning",
 }
-_TEXT_TYPES = ("text", "input_text", "output_text", "refusal")
+_TEXT_TYPES = ("text", "input_text", "output_text", "refusal", "user-prompt", "system-prompt")
 _MEDIA_TYPES = {"image", "audio", "video", "file", "document", "media", "blob", "uri", "binary", "screenshot"}
 _MEDIA_KEYS = {"inlineData", "inline_data", "fileData", "file_data", "image", "document", "video"}
 _MEDIA_DATA = ("source", "data", "image_url", "file_id", "file_data", "mimeType", "mediaType")
@@ -64,6 +66,7 @@ class Conversation:
         self.usage: dict[object, tuple[int | None, int | None]] = {}
         """The input and output tokens of each reply are kept by its id, since some logs store a reply in pieces."""
         self.stop_reason = ""
+        """This says why the last reply stopped."""
         self.exit_status = ""
         self.unreadable: str | None = None
         # Further words or calls of the same speaker join this message.
@@ -71,7 +74,7 @@ class Conversation:
         self._has_spoken = False
         # These are by id, which some servers use again and others leave empty.
         self._unanswered: dict[str, deque[ToolCall]] = {}
-        self._last_results: dict[str, Any] = {}
+        self._answered: dict[str, ToolCall] = {}
 
     def start_message(self) -> None:
         """A new message's words stand apart, but its calls may continue a turn that the dialect stores in pieces."""
@@ -97,6 +100,9 @@ class Conversation:
         if call.result is None:
             self._unanswered.setdefault(call.id, deque()).append(call)
 
+    def awaits(self, call_id: str) -> bool:
+        return bool(call_id and self._unanswered.get(call_id))
+
     def last_calls(self, count: int) -> list[ToolCall]:
         return list(islice((call for it in reversed(self.messages) for call in reversed(it.calls)), count))
 
@@ -104,17 +110,20 @@ class Conversation:
         """A result goes to the call with its id. Where either has none, the tool's name and then the order decide."""
         self.end_batch()
         result = "" if result is None and (failed or marked_ok) else result
-        if call_id and (waiting := self._unanswered.get(call_id)):
-            call = waiting.popleft()
+        if self.awaits(call_id):
+            call = self._unanswered[call_id].popleft()
         elif found := self._without_id(call_id, name):
             call = found
         else:
-            # Bedrock's instrumentation logs each result twice.
-            if not call_id or self._last_results.get(call_id, self) != result:
+            earlier = self._answered.get(call_id) if call_id else None
+            # Bedrock's instrumentation logs each result twice. A second result that differs may be the true one.
+            if not earlier or earlier.result != result:
                 self.stray_results.append(ToolCall(name, None, call_id, result, failed))
+                if earlier:
+                    earlier.other_records.append(ToolCall(earlier.name, earlier.input, call_id, result, failed))
             return
         call.result, call.failed, call.marked_ok = result, failed, marked_ok
-        self._last_results[call_id] = result
+        self._answered[call_id] = call
         if name and name != call.name:
             call.other_records.append(ToolCall(name, call.input))
 
@@ -162,8 +171,10 @@ def read_part(conversation: Conversation, role: Role, part: Any) -> None:
     if not isinstance(part, dict):
         raise UnknownShapeError(f"a part of a message cannot be {shape(part)}")
     kind, fields = _typed(part)
-    if kind.endswith(_RESULT_ENDINGS):
-        read_result(conversation, fields, failed=kind == "tool-error")
+    if kind == "retry-prompt" and not fields.get("tool_name"):
+        conversation.say("user", text(fields.get("content")))  # Pydantic AI refused an answer, and not a call.
+    elif kind.endswith(_RESULT_ENDINGS):
+        read_result(conversation, fields, failed=kind in ("tool-error", "retry-prompt"))
     elif kind in _REASONING or part.get("thought") is True:
         _read_reasoning(conversation, fields)
     elif kind == "step-start":
@@ -171,9 +182,14 @@ def read_part(conversation: Conversation, role: Role, part: Any) -> None:
     elif kind.startswith(_WITHOUT_WORDS):
         return
     elif kind.endswith(_CALL_ENDINGS) or "toolCallId" in fields:
-        conversation.call(call_from(part))
+        call = call_from(part)
+        # OpenAI records a call that needed approval twice: when the model asks, and when the call is carried out.
+        if conversation.awaits(asked := text(fields.get("approval_request_id"))):
+            conversation.answer(asked, call.name, call.result, failed=call.failed)
+        else:
+            conversation.call(call)
     elif (words := part_text(part)) is not None:
-        conversation.say(role, words)
+        conversation.say("system" if kind == "system-prompt" else role, words)
     elif kind:
         conversation.notes.gap(f"left out {{}} whose type is {shortened(kind, 40)!r}", "message part")
     elif any(value for key, value in part.items() if not key.lower().startswith(("thought", "cache"))):
@@ -215,7 +231,12 @@ def _typed(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     for key in part:
         if key in _TYPES_BY_KEY and isinstance(part[key], dict):
             return _TYPES_BY_KEY[key], {"id": part.get("id")} | part[key]
-    return text(part.get("type")), part
+    return _type_of(part), part
+
+
+def _type_of(part: dict[str, Any]) -> str:
+    """Pydantic AI calls a part's type its `part_kind`."""
+    return text(part.get("type") or part.get("part_kind"))
 
 
 def _name_in_type(kind: str) -> str:
@@ -236,7 +257,7 @@ def part_text(part: Any) -> str | None:
     """Return the words of a text part, a placeholder for an image or the like, or None for any other part."""
     if not isinstance(part, dict):
         return None
-    kind = text(part.get("type"))
+    kind = _type_of(part)
     if kind in _TEXT_TYPES or (not kind and "text" in part):
         for key in ("text", "content", "refusal"):
             if isinstance(words := part.get(key), str):
