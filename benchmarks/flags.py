@@ -142,19 +142,25 @@ def real_steps(path, tuning):
 
 
 def flag_real_steps(lines):
-    table("headers over real steps", "get a flag of meaning")
+    """The standard prompt clips long calls, so a header written from the whole step may name what it does not show."""
+    table("headers that get a flag of meaning", "over the standard prompt", "over the whole step")
     checks = [check for check in built_in() if check.aspect == "meaning"]
+    names = {check.name for check in checks}
     for fault in ("good", *sorted({fault for line in lines for fault in line["bad"]})):
         labelled = [
-            (label, findings(checks, context_of(label, line["step"])))
+            (label, findings(checks, context_of(label, line["step"])), names & set(check_step(label, line["step"])))
             for line in lines
             for label in (line["good"] if fault == "good" else [line["bad"].get(fault)])
             if label
         ]
-        row(fault, share(sum(bool(found) for _, found in labelled), len(labelled)))
-        for label, found in labelled if "--misses" in sys.argv else ():
+        row(fault, *(share(sum(bool(it[column]) for it in labelled), len(labelled)) for column in (1, 2)))
+        for label, found, _ in labelled if "--misses" in sys.argv else ():
             if bool(found) == (fault == "good"):
                 print(f"  {label} {found}", file=sys.stderr)
+
+
+def check_step(label, step):
+    return check_label(label, calls=step["calls"], intent=step.get("intent"))
 
 
 def gate_real_steps(lines):

@@ -256,7 +256,7 @@ def test_a_title_may_use_the_users_words_but_not_their_sentence():
         ("Flat bread, let me know more", "talks to the user"),
         ("Flat bread<|im_end|>", "holds a tag"),
         ('```json\n{"title": "Flat bread"}\n```', "is wrapped in JSON"),
-        ('bake({"bread":"flat"}) → done', "copies a tool call"),
+        ('bake({"bread":"flat"}) → done', "copies a tool call or a command"),
         ("- Flat bread", "is a list item"),
         ("Flat bread ⚠️", "holds an emoji"),
         ("Flat bread})]}", "ends in debris"),

@@ -43,6 +43,9 @@ CRASH = shell(
         ("Found the offset key undefined", None),
         ("Attempted to read the chunks", None),
         ("Chunk reader died on offset", None),
+        ("Gave up on the chunk reader", None),
+        ("Queried a nonexistent offset", None),
+        ("Tested the reader with an empty file", "silence"),
         ("Lesen der Datei fehlgeschlagen", None),
         ("读取 chunk 失败", None),
     ],
@@ -55,6 +58,12 @@ def test_a_header_over_a_failure_must_say_so(label, kind):
 @pytest.mark.parametrize(("tool", "verb"), [("ship_it", "Deployed"), ("promote_build", "Promoted")])
 def test_words_from_the_error_do_not_excuse_a_claim(tool, verb):
     assert "false-success" in found(f"{verb} release 123", {"tool": tool, "error": "release 123 was rejected"})
+
+
+def test_an_empty_result_can_be_told_in_other_words():
+    step = {"calls": [{"tool": "search_onestop_flight", "input": {"origin": "SFO", "cabin": "economy"}, "output": []}]}
+    assert not findings(built_in(["off-topic"]), context_of("Came up empty on connections", step))
+    assert findings(built_in(["off-topic"]), context_of("Found plenty of connections", step))
 
 
 def test_silence_is_no_fault_once_a_later_call_has_worked():

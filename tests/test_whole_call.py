@@ -53,6 +53,94 @@ def test_rules_in_the_users_message_are_rules(layout, source):
     assert found("🌱 Balcony Garden") == {"example-echo", "off-topic"}
 
 
+DIFF = "diff --git a/oven.py b/oven.py\n@@ -1,3 +1,3 @@\n import timer\n\n-HEAT = 180\n+HEAT = 200"
+TICKET = "The oven heat is too low for sourdough"
+PROMPTS = {
+    "rules after a diff": (
+        "Write a commit message for this diff:\nTEXT\n\nBe tidy.\n\nexamples:\n - fix(pond): feed-garden-fish",
+        DIFF,
+    ),
+    "sections after a diff": (
+        "Write a commit message for these changes.\n## Changes\nTEXT\n## Rules\nBe tidy.\n"
+        "## Examples\n- fix(pond): feed-garden-fish",
+        DIFF,
+    ),
+    "a description": (
+        "Write a short, tidy branch name.\n\nExample 1:\n<branch>feed-garden-fish</branch>\n\n"
+        "<description>TEXT</description>",
+        TICKET,
+    ),
+    "a table": (
+        "Write a short, tidy branch name.\n\n## Examples\n\n| They are hungry | `feed-garden-fish` |\n\n## Task\nTEXT",
+        TICKET,
+    ),
+    "pairs like the real one": (
+        "## Examples\n\n**Input:** They are hungry\n**Output:** feed-garden-fish\n\n**Input:** TEXT\n\n"
+        "Output only a tidy branch name:",
+        TICKET,
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", PROMPTS)
+@pytest.mark.parametrize("source", ["template", "builder", "captured"])
+def test_a_sweep_reads_the_rules_around_a_diff_or_a_ticket(scripted, layout, source):
+    text, material = PROMPTS[layout]
+    module = f"naming_{list(PROMPTS).index(layout)}"
+    variant, step = {
+        "template": ({"template": text.replace("TEXT", "{{ text }}")}, {"vars": {"text": material}}),
+        "builder": ({"prompt": {"python": f"{module}:build"}}, {"vars": {"text": material}}),
+        "captured": ({"instruction": ""}, {"verbatim": text.replace("TEXT", material)}),
+    }[source]
+    scripted.write(
+        f"{module}.py", f"def build(step, previous):\n    return {text!r}.replace('TEXT', step.vars['text'])"
+    )
+    scripted.write("corpus/variants.yaml", {"kind": "branch", "variants": {"v": variant}})
+    scripted.write("corpus/cases/one.json", {"steps": [step]})
+    scripted.respond = lambda request: ("raise-oven-heat", "feed-garden-fish", "be-tidy")[request.sample - 1]
+    found = [set(record.flags) for record in scripted.sweep(samples=3).records]
+    assert found == [set(), {"example-echo", "off-topic"}, {"off-topic"}]
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_wanted"),
+    [
+        ("Write a title of no more than five words with an emoji.", True),
+        ("Do not use quotes, and start with an emoji.", True),
+        ("标题不超过十个字，并以表情符号开头。", True),
+        ("Write a title.\nExamples:\n🌱 Balcony Garden", True),
+        ("Write a title.\nExamples:\n✅ Balcony Garden\n❌ Plants", False),
+        ("No quotes, brackets, or emojis.\nBad example: 🌱 Balcony Garden", False),
+    ],
+)
+def test_the_rules_say_whether_an_emoji_is_wanted(rules, is_wanted):
+    assert ("meta" not in flags_of("🚲 Worn Cassette", step={"verbatim": ENGLISH}, instruction=rules)) == is_wanted
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"),
+    [
+        ("Branch name: fix-bike-chain", "cue"),
+        ("Commit message: fix the bike chain", "cue"),
+        ("git checkout -b fix-bike-chain", "call"),
+        ("git commit -m for beginners", None),
+        ("type(scope): description", "placeholder"),
+        ("[object Object]", "placeholder"),
+        ("Okay so the bike chain slips", "reasoning"),
+        ("User wants help with a bike chain", "reasoning"),
+        ("User needs assessment for bike shops", None),
+        ("We need a title about bike chains", "reasoning"),
+        ("Bike chain slipping /no_think", "tag"),
+        ("I'd rather not discuss bike chains", "refusal"),
+        ("As a language model, bikes are beyond me", "refusal"),
+        ("Hello, World in Rust", None),
+    ],
+)
+def test_what_is_not_just_a_name(label, kind):
+    finding = findings(CHECKS, context_of(label, {"verbatim": ENGLISH})).get("meta")
+    assert (finding and finding.kinds) == (kind and (kind,))
+
+
 def test_a_rule_and_its_material_may_share_a_line():
     step = {"vars": {"text": "why does my bike chain slip when I ride uphill on a worn cassette"}}
     assert not flags_of("🚲 Worn Cassette", step=step, template="Give one emoji and a name to {{ text }}")
@@ -68,6 +156,7 @@ def test_a_rule_and_its_material_may_share_a_line():
         "Write a summary of the French Revolution. It is for my history class.",
         "My parser breaks.\nRequirements:\n- Python on Alpine",
         "Write a short title about bees",
+        "Write a summary of the Punic Wars, dates only. It is for my exam.",
     ],
 )
 def test_what_a_user_asks_for_is_no_rule(prompt):

@@ -44,8 +44,9 @@ class OffTopic(SceneCheck):
             return None
         if len(scene.topics) <= _FEW and (len(shared) > 1 or _is_akin(topics, scene)):
             return None
-        # A failure can be told in many words, and a translation shares none.
-        if (scene.failures and tells_of_trouble(label)) or is_translated(label, scene):
+        # A failure or an empty result can be told in many words, and a translation shares none.
+        came_to_nothing = scene.failures or any(call.result in ("[]", "{}") for call in scene.calls[-1:])
+        if (came_to_nothing and tells_of_trouble(label)) or is_translated(label, scene):
             return None
         return Finding("shares no word of substance with its step")
 

@@ -12,7 +12,7 @@ from .scene import rules_of, scene_of
 from .text import NEGATION, folded, without_emoji, words_of
 
 _START = r"^(?:[^\w\n]|_)*"
-_NAMES = r"title|label|header|heading|headline|summary|status line|caption|subject line"
+_NAMES = r"title|label|header|heading|headline|summary|status line|caption|subject line|commit message|branch name"
 _CUES = (
     rf"{_NAMES}|status|answer|output|response|reply|result|intent|reasoning|thinking|assistant|user|good|bad|example"
     r"|note|topic|activity|tool calls|previous headers"
@@ -23,7 +23,7 @@ _THOUGHTS = r"think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|
 _KINDS = {
     "json": [r"""^(?:```\w*\s*)?(?:\{\s*["']?\w+["']?\s*:|\[\s*["{])"""],
     "tag": [
-        r"</[a-z][\w:-]*>|<\w+ ?/>|<\|[^<>\s]+>|<(?:start|end)_of_\w+>|\[/?inst\]|\[/\w+\]",
+        r"</[a-z][\w:-]*>|<\w+ ?/>|<\|[^<>\s]+>|<(?:start|end)_of_\w+>|\[/?inst\]|\[/\w+\]|/no_think|\\boxed\{",
         rf"[<\[◁【⟨《«]\|?/?(?:\w+[:_])*(?:{_THOUGHTS})\|?[>\]▷】⟩》»]",
         r"^<[a-z][\w:-]*>(?!.* (?:tag|element))",
     ],
@@ -38,22 +38,24 @@ _KINDS = {
         rf"{_START}based on (?:the|this|your) [\w ]{{1,30}}[,:]",
     ],
     "reasoning": [
+        rf"{_START}(?:the )?user (?:wants|is asking)\b|{_START}(?:ok(?:ay)?|alright),? so\b",
         rf"{_START}(?:(?:so|now),? )?the user(?: (?:is|has|just|seems to|would))* "
         r"(?:ask(?:s|ed|ing)|want(?:s|ed)?|needs|sa(?:ys|id)|request(?:s|ed|ing)|like|provided|mention(?:s|ed))\b",
         rf"{_START}(?:hmm+|wait|first|so|well),",
-        rf"{_START}(?:let me|let's|(?:i|we)(?: (?:need to|should|must|will|have to)|'ll)) "
-        rf"(?:think|analy[sz]e|summari[sz]e|come up|figure|[\w -]{{0,30}}\b(?:{_NAMES}))\b",
+        rf"{_START}(?:let me|let's|(?:i|we)(?: (?:need to|need|should|must|will|have to)|'ll)) "
+        rf"(?:think|see(?=,)|analy[sz]e|summari[sz]e|come up|figure|[\w -]{{0,30}}\b(?:{_NAMES}))\b",
         rf"{_START}(?:analy[sz]|understand|identify)\w* the (?:user's )?(?:request|input|prompt|task)\W*(?::|$)",
-        rf"{_START}(?:(?:thinking|thought) process|thoughts?|analysis)\W*:|assistantfinal|^thinking\.\.\.",
+        rf"{_START}(?:(?:thinking|thought) process|thoughts?|analysis)\W*:|assistantfinal|^\(?thinking(?:\.\.\.|\))",
+        rf"{_START}th(?:is|e) (?:chat|conversation) (?:is about|discusses)\b",
         r"^(?:好的|嗯|首先)?,?用户(?:在?询?问|想要?|要求|希望)",
     ],
     "placeholder": [
-        r"\{\{[^{}]*\}\}|\$\{\w+\}|\A\{\w+\}\Z",
+        r"\{\{[^{}]*\}\}|\$\{\w+\}|\A[{$]\w+\}?\Z|\[object object\]|\Atype\(scope\):",
         rf"[<\[{{](?:(?:your|insert|the|short|concise|chat|generated)[ _])*(?:{_NAMES}|topic|description|type|subject)"
         r"(?:[ _]here)?[>\]}]|\[(?:insert|your) [\w ]+\]",
         rf"\b(?:{_NAMES}|text|summary|message|name) goes here\b|\b(?:your|insert) [\w ]{{0,30}}(?:{_NAMES}) here\b",
     ],
-    "call": [r"\b\w+\(\{\""],
+    "call": [r"\b\w+\(\{\"", r"^git (?:commit -a?m|checkout -b|switch -c) (?:[\"']|\S+$)"],
     "list": [r"\A(?:[-•]|\d\d?[.)]) \S+"],
     "remark": [r"\(\d+ words\)"],
     "apology": [
@@ -65,6 +67,8 @@ _KINDS = {
     ],
     "refusal": [
         r"\b(?:i (?:cannot|can't|can not|won't|will not|(?:do not|don't) (?:have|see))|as an ai)\b",
+        r"\b(?:as|i'm|i am)(?: just| only)? a (?:large )?language model\b|\bi(?:'d| would) (?:rather|prefer) not\b",
+        r"\bi need more (?:context|information|details)\b|^no (?:chat|conversation|diff)(?: was)? provided\b",
         r"\b(?:i'm|i am) (?:unable|not able)\b",
         rf"\b(?:unable to|cannot|can't) (?:generate|create|write|provide) an? (?:{_NAMES})\b",
         r"\b(?:no \w+(?: \w+)?|nothing) to summari[sz]e",
@@ -78,7 +82,7 @@ _KINDS = {
         r"\b(?:я не могу|je ne (?:peux|suis) pas|no puedo|não posso|non posso|nie mogę|ich kann [\w ]{0,30}nicht)\b",
     ],
     "talk": [
-        rf"{_START}(?:hello|hi|hey)(?: there)?[,.!]",
+        rf"{_START}(?:hello|hi|hey)(?: there)?[,.!](?! world)",
         r"\b(?:let me know|would you like|do you (?:want|need)|want me to|shall i|feel free to)\b",
         r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:happy to|glad to|i can) (?:help|assist))\b",
         r"\b(?:please|could you|can you) (?:provide|share|clarify|specify)\b",
@@ -92,7 +96,7 @@ _FAULTS = {
     "preamble": "has a preamble",
     "reasoning": "thinks aloud",
     "placeholder": "holds a placeholder",
-    "call": "copies a tool call",
+    "call": "copies a tool call or a command",
     "list": "is a list item",
     "remark": "remarks on itself",
     "apology": "apologises",
@@ -168,17 +172,24 @@ def _script(letter: str) -> str:
 
 
 _EMOJI = re.compile(r"(?:emoji|gitmoji|émoji|emoticon|эмодзи)\w*|表情|絵文字|이모지")
-_CLAUSE_END = re.compile(r"[.;\n。]|\bbut\b")
+# A Chinese comma, which has no space after it, parts clauses. The "no" of "no more than" forbids nothing after it.
+_CLAUSE_END = re.compile(
+    r"[.;\n。]|,(?=[^\x00-\x7f])|\b(?:but|(?:more|longer) than|exceed\w*|and (?:start|begin|end|prefix))\b"
+)
 _PHRASE_END = re.compile(r"[,、(]|\b(?:and|or|that|which|with|without|if|when)\b")
 _FORBIDDING = re.compile(r"avoid|omit|forbid|prohibit|exclude|remove|strip|banned|禁止|避免|금지|vermeide|[eé]vit[aez]")
+# These signs mark an example as good or bad, and are no part of it.
+_VERDICT = re.compile("[✅❌✓✔✗✘❎🚫⚠👍👎➡]\ufe0f?")
 
 
 @lru_cache(maxsize=256)
 def _wants_emoji(rules: str, examples: tuple[tuple[str, str], ...]) -> bool:
-    """The rules ask for an emoji if they name one outside a prohibition, and example turns ask by showing one."""
+    """The rules ask for an emoji if they name one outside a prohibition. Examples ask by showing one."""
     for clause in _CLAUSE_END.split(folded(rules)):
         if found := _EMOJI.search(clause):
             around = clause[: found.end()] + _PHRASE_END.split(clause[found.end() :])[0]
             if not (NEGATION.search(around) or _FORBIDDING.search(around)):
                 return True
-    return any(without_emoji(label) != label for _, label in examples)
+    # Where the rules forbid emoji, an example among them may show what not to do.
+    shown = "" if _EMOJI.search(folded(rules)) else _VERDICT.sub("", rules.lower().partition("example")[2])
+    return any(without_emoji(text) != text for text in (shown, *(label for _, label in examples)))

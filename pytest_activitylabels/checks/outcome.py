@@ -59,11 +59,14 @@ _PLAIN_TROUBLE = (
 _TROUBLE = re.compile(
     rf"\b(?:{_PLAIN_TROUBLE}|only|still|already|too|red|down|out of|gone|stuck|instead|again|40[0-9]|429|50[0-4]"
     r"|\d+ of \d+|pass rate|wrong|without|(?:full|short|empty)$|\w*(?:error|exception)s?|ran into|sold out"
+    r"|(?:up|back) empty|gave up|in vain|dead end|non-?existent|stale|die[sd]|raises|throws"
+    r"|mis(?:nam|spel|typ|tak|conf)\w*"
     r"|un(?:a[uv]|re[acs]|def|decl|known|supp|health|exp|match|met|paid|bound|chang|term|clos|used)\w*"
     r"|in(?:valid|suff|compat|compl|elig|corr)\w*"
     r"|(?:fail|den[iy]|refus|reject|declin|block|miss|lack|need|requir|brok|break|abort|stopp|halt|stall|kill|expir"
     r"|exceed|exhaust|forbid|prevent|conflict|bounc|throttl|corrupt|problem|partial|skipp|await|pending|lost|absent"
-    r"|limit|mismatch|interrupt|exit|traceback|shortage|shortfall|malform|segfault|panic|threw|persists|reproduces)\w*)\b"
+    r"|limit|mismatch|interrupt|exit|traceback|shortage|shortfall|malform|segfault|panic|threw|persists|reproduces"
+    r"|stumbl|chok|botch|derail)\w*)\b"
 )
 _IS_PLAIN_TROUBLE = re.compile(_PLAIN_TROUBLE)
 _NO_TROUBLE = re.compile(r"\b(?:with no|without(?: any)?|no|zero|0) (?:errors?|failures?|problems?|issues?)\b")

@@ -70,7 +70,8 @@ _ASKS_FOR_TEXT = re.compile(
 )
 # A user may ask for a title too, but seldom speaks of the prompt's own material or of a length.
 _OF_THIS_CALL = re.compile(
-    r"\b(?:this|these|following|below|above|chat|conversation|thread|diff|words?|characters|concise|short|brief)\b",
+    r"\b(?:this|these|following|below|above|chat|conversation|thread|diff|words?|characters|concise|short|brief"
+    r"|(?:output|return|provide|with) only)\b",
     re.IGNORECASE,
 )
 _READS_AS_A_RULE = re.compile(
@@ -81,17 +82,20 @@ _READS_AS_A_RULE = re.compile(
 _GIVES_EXAMPLES = re.compile(
     r"^\W*(?:(?:\w+ )?examples?\b[^\n:]{0,20}|good|bad):|^\W*[#<][\w ]{0,12}examples?\b", re.IGNORECASE
 )
-_LIST_ITEM = re.compile(r"\s*(?:[-*•\"“{]|\d+[.)] )")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•\"“{|]|\d+[.)] )")
 _HEADING = re.compile(r"\s*(?:<(?P<tag>[\w-]+)[^<>]*>|#+ |\*\*|(?=(?:\w+ ){0,3}\w+:\s*$))")
 _MATERIAL_HEADING = re.compile(
     r"chat|conversation|histor|message|transcript|input|text|diff|changes|calls|query|question|content|user|document"
+    r"|description"
 )
 _MATERIAL_LINE = re.compile(
-    r"\W*(?:user|human|customer|assistant|ai|intent|reasoning|goal|action|command|prompt|input|text|query|message)"
-    r"(?: ?\([^\n:]{0,30}| \w+)?:|diff --|@@ |- [\w.:/-]+\(",
+    r"\W*(?:user|human|customer|assistant|ai|intent|reasoning|goal|action|command|prompt|input|text|query|message"
+    r"|description)(?: ?\([^\n:]{0,30}| \w+)?:|diff --|@@ |- [\w.:/-]+\((?![\w-]+\)!?: )",
     re.IGNORECASE,
 )
 _TRANSCRIPT = re.compile(r"\W*(?:user|human):|.{0,20}(?:chat|conversation|transcript)", re.IGNORECASE)
+_RULES_HEADING = re.compile(r"(#+) (?:rules|guidelines|instructions|examples|output)\W*", re.IGNORECASE)
+_DIFF_LINE = re.compile(r"[ +\\-]|@@ |diff --")
 _FENCE = re.compile(r'---+|===+|```|"""')
 
 
@@ -128,8 +132,9 @@ def _material_lines(lines: list[str]) -> set[int]:
     openers = [at for at, line in enumerate(lines) if _heads_material(line) or _MATERIAL_LINE.match(line)]
     examples = next((at for at, line in enumerate(lines) if _GIVES_EXAMPLES.match(line)), len(lines))
     if openers and examples < openers[0]:
-        # Examples may have turns of their own. The real ones have a heading, or open the last paragraph.
-        headed = [at for at in openers if _heads_material(lines[at])]
+        # Examples may have turns of their own. The real ones have a heading of their own, or open the last paragraph.
+        last_of_each = {lines[at].partition(":")[0]: at for at in openers if _heads_material(lines[at])}
+        headed = sorted(last_of_each.values())
         first = max(headed[:1] or [at for at in openers if not lines[at - 1].strip()] or openers[:1])
         openers = [at for at in openers if at >= first]
     material: set[int] = set()
@@ -141,17 +146,22 @@ def _material_lines(lines: list[str]) -> set[int]:
 
 def _end_of_material(lines: list[str], start: int) -> int:
     """Material runs to its closing tag or fence, whatever it quotes. Without one, it runs until rules begin."""
-    closing = None
+    closing, is_diff = None, False
     for at in range(start, len(lines)):
         if at <= start + 1 and not closing and (heading := _HEADING.match(lines[at])) and heading["tag"]:
             closing = f"</{heading['tag']}>"
         if closing and closing in lines[at]:
             return at + 1
+        is_diff = is_diff or (at <= start + 2 and lines[at].startswith(("diff --", "@@ ")))
         if at == start or closing:
             continue
         if start and _FENCE.fullmatch(lines[at].strip()) and lines[at].strip() == lines[start - 1].strip():
             return at
+        if (section := _RULES_HEADING.fullmatch(lines[at])) and lines[start].startswith(f"{section[1]} "):
+            return at
         follows_a_break = not lines[at - 1].strip() or lines[at - 1].startswith("#")
+        if is_diff and follows_a_break and lines[at].strip() and not _DIFF_LINE.match(lines[at]):
+            return at
         if follows_a_break and _asks_for_text(lines[at]) and not _MATERIAL_LINE.match(lines[at]):
             return at
     return len(lines)
@@ -159,12 +169,14 @@ def _end_of_material(lines: list[str], start: int) -> int:
 
 def _loose_pieces(lines: list[str], asks: bool) -> Iterator[Piece]:
     """A sentence is a rule if it reads as one, and a list belongs to the rule or the examples that it follows."""
-    in_list = False
+    in_list = is_heading = False
     for line in lines:
-        if _GIVES_EXAMPLES.match(line) or (in_list and _LIST_ITEM.match(line)):
+        if _GIVES_EXAMPLES.match(line) or (in_list and (_LIST_ITEM.match(line) or not line.strip())):
             pieces = [Piece(line, True)]
         else:
             reads_as_a_rule = (asks and (_asks_for_text(it) or _READS_AS_A_RULE.search(it)) for it in _cut(line))
             pieces = list(map(Piece, _cut(line), map(bool, reads_as_a_rule)))
-        in_list = pieces[-1].is_rule
+        # A blank line ends a list, but may stand between a heading and its list.
+        in_list = pieces[-1].is_rule and (bool(line.strip()) or is_heading)
+        is_heading = bool(_HEADING.match(line))
         yield from pieces
