@@ -60,6 +60,15 @@ def test_words_from_the_error_do_not_excuse_a_claim(tool, verb):
     assert "false-success" in found(f"{verb} release 123", {"tool": tool, "error": "release 123 was rejected"})
 
 
+@pytest.mark.parametrize("ending", ["2>&1 | tail -5", "|| true"])
+def test_an_exit_code_that_the_shell_hid_excuses_no_claim(ending):
+    def call(output):
+        return shell(f"pip install kettle {ending}", f"<returncode>0</returncode>\n<output>\n{output}\n</output>")
+
+    assert "false-success" in found("Installed the kettle package", call("ERROR: No matching distribution found"))
+    assert not found("Installed the kettle package", call("Successfully installed kettle"))
+
+
 def test_an_empty_result_can_be_told_in_other_words():
     step = {"calls": [{"tool": "search_onestop_flight", "input": {"origin": "SFO", "cabin": "economy"}, "output": []}]}
     assert not findings(built_in(["off-topic"]), context_of("Came up empty on connections", step))
