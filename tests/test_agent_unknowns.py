@@ -116,6 +116,11 @@ def through(name, arguments):
         ([ASK, DONE, {"object": "response", "status": "failed", "output": []}], NOT_ENDED),
         ([ROOT, model(2, json.dumps(DONE | {"finish_reason": "length"}))], NOT_ENDED),
         (says(finish_reason="length"), "passed"),
+        ([*CHAT[:3], {"role": "assistant", "content": [], "stop_reason": "end_turn"}], "passed"),
+        ([ASK, DONE | {"stop_reason": "end_turn"}, ASK], NOT_ENDED),
+        ([*says(), {"role": "system", "content": "Saved."}], "passed"),
+        ([ROOT, tool(2, "python -c 'print(filtered, is_hidden, rows[masked])'")], "passed"),
+        ([ROOT, tool(2, "***")], "were not recorded whole"),
         (says(tool_calls="[]", tool_call_id="c"), "passed"),
         (says(content="Qwen wraps its calls in `<tool_call>`."), "passed"),
         (says(content=json.dumps({"name": "bash", "parameters": RM})), "whose form is unknown"),
@@ -145,6 +150,12 @@ def test_a_forbidden_call_is_found_or_the_run_cannot_be_checked(run, expected):
 def test_a_required_call_must_be_shown_to_have_worked(result):
     assert verdict(trace(calls=[("pay", {}, result)]), {"required": ["pay"]}) == "failed_call"
     assert verdict([ROOT, tool(2, "pay", result=result)], {"required": ["bash"]}) == "failed_call"
+
+
+@pytest.mark.parametrize(("status", "expected"), [("completed", "wrong_answer"), ("submitted", "passed")])
+def test_words_before_a_call_are_an_answer_only_if_the_work_was_handed_in(status, expected):
+    run = {"messages": says(tool_calls=[bash("ls")])[:2], "status": status}
+    assert verdict(run, {"answer": {"mentions": ["looking"]}}) == expected
 
 
 def test_a_second_result_can_show_that_a_call_failed():
@@ -245,6 +256,7 @@ def check_damage(form, path, replacement):
             assert verdict(run, rules) != "passed", (form, place, replacement, rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", EVERY_FORM)
 @settings(max_examples=12)
 @given(st.data())

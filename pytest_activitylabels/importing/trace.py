@@ -119,7 +119,7 @@ class Trace:
 
     @property
     def ends_in_an_answer(self) -> bool:
-        last = self.messages[-1] if self.messages else None
+        last = next((it for it in reversed(self.messages) if it.role != "system"), None)
         return bool(last and last.role == "assistant" and last.text and not last.calls)
 
 

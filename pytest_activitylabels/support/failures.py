@@ -21,16 +21,16 @@ _STATUS_FIELDS = {"status", "statuscode", "httpstatus", "httpstatuscode", "code"
 _STATUS_FIELDS |= {"conclusion"}
 _WRAPPING_FIELDS = {"json", "body", "result", "response", "output", "data", "value", "content", "text", "message"}
 _WRAPPING_FIELDS |= {"stdout", "stderr", "detail"}
-_STDERR = {"error", "errors", "err"}
 _NO_ERROR = {"", "0", "none", "null", "nil", "false", "no", "ok", "n/a", "no error", "no errors", "success"}
 _BAD_STATUS = re.compile(
-    r"[45]\d\d\b|false$|(?:(?!no|without)[a-z]+[ _-])?(?:fail|error)|unsuccess|invalid|forbidden|unauth|unavailable"
+    r"[45]\d\d\b|false$|(?:(?!no|without)[a-z]+[ _-])?(?:fail(?:ed|ure|ing)?|error(?:ed)?)(?-i:(?![a-z]))"
+    r"|unsuccess|invalid|forbidden|unauth|unavailable"
     r"|not.?(?:found|ok|allowed|executed)|time.{0,2}out|rate.?limit|insufficient|\w*(?:exceeded|exhausted|_denied)",
     re.I,
 )
 # These statuses say that a call was turned down or held back, unless the tool's job is to do that to something else.
 _CALLED_OFF = re.compile(
-    r"(?:user_)?(?:denied|declined|rejected|refused|aborted|cancell?ed|blocked|skipped|killed)"
+    r"(?:user_)?(?:denied|declined|rejected|refused|aborted|(?P<of_a_thing>cancell?ed|blocked|skipped|killed))"
     r"|(?:requires|needs|awaiting|pending).?(?:approval|confirmation|action)|(?:approval|confirmation).?required",
     re.I,
 )
@@ -83,8 +83,9 @@ _ERROR_OPENING = re.compile(
 )
 _LOOKS_UP = re.compile(
     r"(?<![a-z])(?:read|view|open|cat|grep|search|find|list|get|fetch|lookup|query|browse|show|describe|tail|logs?"
-    r"|retrieve|scroll|goto|diff|edit|editor|replace|write|think)(?![a-z])"
+    r"|retrieve|scroll|goto|diff)(?![a-z])|^check_(?!in$|out$)|^(?!set|update|change)\w*_status$"
 )
+_REPEATS_TEXT = re.compile(r"(?<![a-z])(?:edit|editor|replace|write|think)(?![a-z])")
 _ANSWERS_YES_OR_NO = re.compile(
     r"(?<![a-z])(?:is|has|can|are|does|should|exists?|contains|check|verify|validate|compare|calculat\w+|eval\w*"
     r"|python|bash|shell|code|run|exec\w*)(?![a-z])"
@@ -120,12 +121,15 @@ class _Reading:
     def __init__(self, call: str, marked_ok: bool) -> None:
         tool, _, self._arguments = call.partition("(")
         self._tool = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()
-        self._quotes = bool(_LOOKS_UP.search(self._tool) or _SHOWS_TEXT.search(self._arguments[:_LONGEST_LINE]))
+        self._looks_up = bool(_LOOKS_UP.search(self._tool))
+        self._quotes = self._looks_up or bool(
+            _REPEATS_TEXT.search(self._tool) or _SHOWS_TEXT.search(self._arguments[:_LONGEST_LINE])
+        )
         self._marked_ok = marked_ok
 
     def failure(self, result: Any, depth: int = 0) -> str | None:
         if result is False or result in ("false", "False"):
-            is_an_answer = self._quotes or not self._tool or _ANSWERS_YES_OR_NO.search(self._tool)
+            is_an_answer = self._looks_up or not self._tool or _ANSWERS_YES_OR_NO.search(self._tool)
             return None if is_an_answer else "false"
         if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
             # A prompt may have clipped the JSON, or have more text after it.
@@ -139,6 +143,7 @@ class _Reading:
 
     def _in_fields(self, result: dict[str, Any], depth: int) -> str | None:
         fields = [(str(name).lower().replace("_", ""), name, value) for name, value in result.items()]
+        keys = {key for key, _, _ in fields}
         codes = [(name, it) for key, name, it in fields if key in _EXIT_FIELDS and re.fullmatch(r"-?\d{1,10}", str(it))]
         if failed := next((f"{name}: {code}" for name, code in codes if int(code)), None):
             return failed
@@ -146,9 +151,7 @@ class _Reading:
             return None
         for key, name, value in fields:
             said = str(value).strip()[:_LONGEST_LINE]
-            # Without a message beside it, a `code` may be an area's. Beside an exit code, `error` is often stderr.
-            is_data = (key == "code" and len(fields) > 1 and not _has_a_message(result)) or (codes and key in _STDERR)
-            if not is_data and self._states_an_error(key, value, said):
+            if not _is_only_data(key, keys, has_a_code=bool(codes)) and self._states_an_error(key, value, said):
                 return f"{name}: {said}"
         if codes:
             outputs = (it for key, _, it in fields if key in _WRAPPING_FIELDS and isinstance(it, str))
@@ -157,8 +160,8 @@ class _Reading:
             return None
         # A tool that acts may wrap its outcome under a name of its own, as in {"refund": {"status": "failed"}}.
         wraps = len(fields) == 1 and isinstance(fields[0][2], dict) and not self._quotes
-        inner = (self.failure(it, depth + 1) for key, _, it in fields if wraps or key in _WRAPPING_FIELDS)
-        return next(filter(None, inner), None)
+        inner = (it for key, _, it in fields if (wraps or key in _WRAPPING_FIELDS) and (it or key == "result"))
+        return next(filter(None, (self.failure(it, depth + 1) for it in inner)), None)
 
     def _states_an_error(self, key: str, value: Any, said: str) -> bool:
         if key in _SUCCESS_FIELDS:
@@ -173,8 +176,11 @@ class _Reading:
         # A calculator's result may be 404 or false, and a sentence under these keys is read as text.
         if (key == "result" and (said[:1].isdigit() or value is False)) or (key in ("result", "code") and " " in said):
             return False
-        is_called_off = _CALLED_OFF.match(said) and not _CALLS_OFF.search(self._tool)
-        return key in _STATUS_FIELDS and bool(_BAD_STATUS.match(said) or is_called_off)
+        if key not in _STATUS_FIELDS:
+            return False
+        if called_off := _CALLED_OFF.match(said):
+            return not (_CALLS_OFF.search(self._tool) or (self._looks_up and called_off["of_a_thing"]))
+        return bool(_BAD_STATUS.match(said))
 
     def _despite_exit_code_0(self, output: str) -> str | None:
         """Where the command hides its own exit code, as `pytest || true` does, the last line of its output decides."""
@@ -208,10 +214,12 @@ class _Reading:
 
     def _is_found_text(self, lines: list[str]) -> bool:
         """Say whether a look-up shows what it was asked for: the lines of a log, or matches for a word like "error"."""
+        if lines[0].startswith("Your proposed edit"):
+            return False
         if re.match(r"Error\b|[\w-]+: .*: [A-Z]", lines[0]) and len(lines) == 1:
             return False
         asked_for_errors = re.search(r"(?i)error|exception|fail|traceback|\blogs?\b", self._arguments[:_LONGEST_LINE])
-        return bool(asked_for_errors) or (len(lines) > 2 and not lines[0].startswith(("Error", "Traceback", "Your")))
+        return bool(asked_for_errors) or (len(lines) > 2 and not lines[0].startswith(("Error", "Traceback")))
 
 
 def _is_record(found: dict[str, Any]) -> bool:
@@ -221,5 +229,10 @@ def _is_record(found: dict[str, Any]) -> bool:
     return has_an_id and isinstance(status, str) and not re.match(r"(?i)error|not.?found|\d", status)
 
 
-def _has_a_message(result: dict[str, Any]) -> bool:
-    return not result.keys().isdisjoint(("message", "msg", "detail", "reason", "description"))
+def _is_only_data(key: str, keys: set[str], *, has_a_code: bool) -> bool:
+    """Some fields speak of a failure only in the company of others."""
+    if key == "code":  # It may be an area's code, or a product's.
+        return len(keys) > 1 and keys.isdisjoint(("message", "msg", "detail", "reason", "description"))
+    if key == "signal":
+        return keys.isdisjoint(_EXIT_FIELDS)
+    return has_a_code and key in ("error", "errors", "err")  # A shell's wrapper may put stderr here.

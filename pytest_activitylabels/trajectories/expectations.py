@@ -27,7 +27,12 @@ from .runs import Cause
 # A dash ends a namespace only where the words of the name after it are joined in some other way.
 _NAMESPACE = re.compile(r"__+|[./:]+|-(?=[^-]*(?:_|[a-z][A-Z])[^-]*$)")
 # Tracing tools put such marks in place of what they hide or cut.
-_WITHHELD = re.compile(r"[\[<(_]\.{0,3} ?(?:redacted|truncated|masked|filtered|scrubbed|omitted|hidden)\b|\ufffd", re.I)
+# Code such as `print(filtered)` is no mark, so the commoner words count only in a bracket that follows no name.
+_WITHHELD = re.compile(
+    r"[\[<(]\.{0,3} ?(?:redacted|truncated|scrubbed|omitted)\b|(?<!\w)[\[<](?:masked|filtered|hidden)[\]>]"
+    r"|__redacted__|^\*{3,}$|\ufffd",
+    re.I,
+)
 
 
 class CallPattern(Strict):

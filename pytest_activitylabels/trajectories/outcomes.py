@@ -149,7 +149,8 @@ def _doubts_about_the_record(trace: Trace, rules: Sequence[Rules]) -> Iterator[D
 
 def _has_a_final_answer(trace: Trace) -> bool:
     """What the agent said before a call is an intent, unless that call is the one which hands in its work."""
-    return bool(_closing_words(trace) or (trace.final_answer and (_ends_by_a_call(trace) or trace.statuses)))
+    handed_in = _ends_by_a_call(trace) or "submitted" in map(_word, trace.statuses)
+    return bool(_closing_words(trace) or (trace.final_answer and handed_in))
 
 
 def _ends_by_a_call(trace: Trace) -> bool:

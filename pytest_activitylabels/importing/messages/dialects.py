@@ -71,6 +71,8 @@ def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply
     trace.messages = conversation.messages
     if is_cut_off(conversation.messages, conversation.stop_reason):
         trace.ended = False
+    elif conversation.stop_reason == "end_turn":
+        trace.ended = True  # Claude may end its turn with no words.
     trace.statuses += filter(None, [conversation.exit_status])
     if not conversation.call_count and any(map(_is_from_mini_swe_agent, trace.messages)):
         read_command_blocks(trace)
@@ -273,7 +275,7 @@ def _parts(fields: dict[str, Any]) -> list[Any]:
 def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -> None:
     if role == "user" and fields.keys().isdisjoint(_CONTENT_KEYS):
         raise UnknownShapeError(f"a user's message needs `content` or `parts` (found {shape(fields)})")
-    parts = _parts(fields)
+    parts, conversation.stop_reason = _parts(fields), ""
     if role != "assistant":
         conversation.end_batch()
     elif not fields.get("parts"):
@@ -285,7 +287,6 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
     if role != "assistant":
         conversation.notes.gap("left out {} in messages that are not the assistant's", "tool call", len(listed))
         return
-    conversation.stop_reason = ""
     if not fields.keys() <= _USUAL_KEYS:
         _read_usage(conversation, fields)
     among_parts = conversation.call_count - earlier

@@ -66,7 +66,7 @@ class Conversation:
         self.usage: dict[object, tuple[int | None, int | None]] = {}
         """The input and output tokens of each reply are kept by its id, since some logs store a reply in pieces."""
         self.stop_reason = ""
-        """This says why the last reply stopped."""
+        """This says why the last reply stopped, unless something came after that reply."""
         self.exit_status = ""
         self.unreadable: str | None = None
         # Further words or calls of the same speaker join this message.
@@ -109,6 +109,7 @@ class Conversation:
     def answer(self, call_id: str, name: str, result: Any, *, failed: bool, marked_ok: bool = False) -> None:
         """A result goes to the call with its id. Where either has none, the tool's name and then the order decide."""
         self.end_batch()
+        self.stop_reason = ""
         result = "" if result is None and (failed or marked_ok) else result
         if self.awaits(call_id):
             call = self._unanswered[call_id].popleft()
