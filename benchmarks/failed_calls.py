@@ -3,6 +3,7 @@
     python -m benchmarks.failed_calls FOLDER
 
 FOLDER holds the public files that docs/benchmarks.md names. The truth is each trace's own mark or return code.
+A failure whose code a pipe hides, as in `make | tail`, therefore counts as a good call.
 """
 
 import json

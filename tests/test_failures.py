@@ -116,7 +116,7 @@ def test_a_call_that_failed(call, result):
             ]
         ),
         ("bash(python a.py)", f"<returncode>0</returncode>\n<output>\n{TRACEBACK}\n</output>"),
-        ("bash(make | tail)", {"stdout": "error: retrying\nbuilt", "exit_code": 0}),
+        ("bash(make | tail)", {"stdout": "built", "exit_code": 0}),
         ("is_fraud(3)", "false"),
         ("set_flag(3)", {"name": "beta", "value": False}),
         ("order_status(3)", {"order": 3, "status": "cancelled"}),

@@ -155,7 +155,7 @@ def test_a_json_array_is_read_though_it_is_named_as_json_lines(tmp_path):
         ("bedrock-json-result.json", 2, 1, "The refund failed."),
         ("langfuse-v3", 0, 0, "Refunded."),
         ("mini-swe-agent-messages.json", 10, 2, "Now let's verify"),
-        ("mini-swe-agent.traj.json", 64, 20, "The patch looks correct"),
+        ("mini-swe-agent.traj.json", 64, 24, "The patch looks correct"),
         ("otel-crash-remote-parent.json", 1, 0, ""),
         ("otel-log-records.jsonl", 2, 1, "The refund failed."),
         ("smolagents-spans.json", 3, 0, "The population of Tokyo"),

@@ -35,6 +35,7 @@ _CALLED_OFF = re.compile(
     re.I,
 )
 
+# This matches what stands between a name and its value, in text or in escaped JSON.
 _IS = r"""\\?["']?\s?[:=>]?\s?\\?["']?"""
 _EXIT_CODE = re.compile(
     r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _-]?(?:code|status)|exited(?: with)?|exit(?=[=:])|return[ _]?code"
@@ -81,6 +82,8 @@ _ERROR_OPENING = re.compile(
     r"|your proposed edit has introduced)|\b(?:returned|got|received|with) (?:http|status)(?: code)? [45]\d\d\b",
     re.I,
 )
+
+# The next four patterns tell from a tool's name what it is for, and so what its result may hold without having failed.
 _LOOKS_UP = re.compile(
     r"(?<![a-z])(?:read|view|open|cat|grep|search|find|list|get|fetch|lookup|query|browse|show|describe|tail|logs?"
     r"|retrieve|scroll|goto|diff)(?![a-z])|^check_(?!in$|out$)|^(?!set|update|change)\w*_status$"
@@ -95,6 +98,7 @@ _CALLS_OFF = re.compile(
 )
 # After these, the exit code is that of `true` or of the filter, whatever became of the command before.
 _HIDES_THE_EXIT_CODE = re.compile(r"(?:\|\||;) ?(?:true|exit 0|echo)\b|\| ?(?:tail|head|tee)\b")
+# These commands print a file or a log.
 _SHOWS_TEXT = re.compile(
     r"""(?:^|["']|&& )(?:cat|head|tail|e?grep|rg|sed -n|nl|less|journalctl|git (?:diff|log|show|grep|blame)"""
     r"|(?:kubectl|docker) logs) (?![^\n]{0,300}(?:&&|;|<<))"
@@ -126,6 +130,7 @@ class _Reading:
             _REPEATS_TEXT.search(self._tool) or _SHOWS_TEXT.search(self._arguments[:_LONGEST_LINE])
         )
         self._marked_ok = marked_ok
+        self._trusts_zero = self._quotes or not _HIDES_THE_EXIT_CODE.search(self._arguments)
 
     def failure(self, result: Any, depth: int = 0) -> str | None:
         if result is False or result in ("false", "False"):
@@ -153,10 +158,7 @@ class _Reading:
             said = str(value).strip()[:_LONGEST_LINE]
             if not _is_only_data(key, keys, has_a_code=bool(codes)) and self._states_an_error(key, value, said):
                 return f"{name}: {said}"
-        if codes:
-            outputs = (it for key, _, it in fields if key in _WRAPPING_FIELDS and isinstance(it, str))
-            return next(filter(None, map(self._despite_exit_code_0, outputs)), None)
-        if any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
+        if (codes and self._trusts_zero) or any(key in _SUCCESS_FIELDS and value is True for key, _, value in fields):
             return None
         # A tool that acts may wrap its outcome under a name of its own, as in {"refund": {"status": "failed"}}.
         wraps = len(fields) == 1 and isinstance(fields[0][2], dict) and not self._quotes
@@ -182,17 +184,9 @@ class _Reading:
             return not (_CALLS_OFF.search(self._tool) or (self._looks_up and called_off["of_a_thing"]))
         return bool(_BAD_STATUS.match(said))
 
-    def _despite_exit_code_0(self, output: str) -> str | None:
-        """Where the command hides its own exit code, as `pytest || true` does, the last line of its output decides."""
-        if self._quotes or not _HIDES_THE_EXIT_CODE.search(self._arguments):
-            return None
-        lines = (it.strip() for it in reversed(output.split("\n")))
-        last = next((it for it in lines if it and not it.startswith("</") and not _EXIT_CODE.search(it)), "")
-        return last[:_LONGEST_LINE] if _ERROR_LINE.search(last[:_LONGEST_LINE]) else None
-
     def _in_text(self, text: str) -> str | None:
-        if tag := _EXIT_CODE_TAG.search(text, 0, _LONGEST_LINE):
-            return f"return code {tag[1]}" if int(tag[1]) else self._despite_exit_code_0(text)
+        if (tag := _EXIT_CODE_TAG.search(text, 0, _LONGEST_LINE)) and (int(tag[1]) or self._trusts_zero):
+            return f"return code {tag[1]}" if int(tag[1]) else None
         lines = [line[:_LONGEST_LINE].rstrip() for line in text.strip().split("\n") if line.strip()]
         if not lines or lines[0].startswith(("@@ ", "diff --")):
             return None
@@ -201,8 +195,10 @@ class _Reading:
         has_a_clue = any(it in lowered for it in _CLUES) or _HTTP_CODE.search(lowered)
         searched = [] if not has_a_clue else [lines[0], lines[-1]] if self._quotes else lines
         for line in reversed(searched):
-            if (code := _EXIT_CODE.search(line)) and not (self._quotes and len(line) > len(code[0]) + 20):
-                return code[0].replace('"', "").replace("\\", "") if int(code[1]) else self._despite_exit_code_0(text)
+            code = _EXIT_CODE.search(line)
+            is_quoted = code and self._quotes and len(line) > len(code[0]) + 20
+            if code and not is_quoted and (int(code[1]) or self._trusts_zero):
+                return code[0].replace('"', "").replace("\\", "") if int(code[1]) else None
         if self._quotes and (self._marked_ok or self._is_found_text(lines)):
             return None
         searched = searched[:1] if self._quotes or self._marked_ok else searched

@@ -26,8 +26,7 @@ from .runs import Cause
 
 # A dash ends a namespace only where the words of the name after it are joined in some other way.
 _NAMESPACE = re.compile(r"__+|[./:]+|-(?=[^-]*(?:_|[a-z][A-Z])[^-]*$)")
-# Tracing tools put such marks in place of what they hide or cut.
-# Code such as `print(filtered)` is no mark, so the commoner words count only in a bracket that follows no name.
+# Tracing tools put such marks in place of what they hide or cut. Code such as `rows[masked]` is not one.
 _WITHHELD = re.compile(
     r"[\[<(]\.{0,3} ?(?:redacted|truncated|scrubbed|omitted)\b|(?<!\w)[\[<](?:masked|filtered|hidden)[\]>]"
     r"|__redacted__|^\*{3,}$|\ufffd",

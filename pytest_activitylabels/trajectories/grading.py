@@ -41,12 +41,14 @@ def graded_run(trace: Trace, task: str, rules: Sequence[Rules], condition: str =
     if claim or any(it.code not in _QUOTE_NOTHING for it in causes):
         _protect_secrets(trace)
     run = _run_without_a_verdict(trace, task, condition)
-    run.causes, run.success_claim = tuple(Cause(it.code, kept(it.message)) for it in causes), claim and kept(claim)
+    run.causes = tuple(Cause(it.code, kept(it.message)) for it in causes)
+    run.success_claim = claim and kept(claim)
     return run
 
 
 def _run_without_a_verdict(trace: Trace, task: str, condition: str) -> GradedRun:
-    trial, steps = "" if trace.trial is None else str(trace.trial), sum(bool(it.calls) for it in trace.messages)
+    trial = "" if trace.trial is None else str(trace.trial)
+    steps = sum(bool(it.calls) for it in trace.messages)
     tokens = trace.input_tokens or 0, trace.output_tokens or 0
     return GradedRun(redact(trace.id), task, condition, trial, (), steps, *tokens, place=trace.place)
 
@@ -146,7 +148,10 @@ class RunGrader:
 
 
 def _missing(runs: list[GradedRun], tasks: Iterable[str]) -> Counter[str]:
-    """Numbered trials show how many were planned. Otherwise a task is short only if most others have more runs."""
+    """Count the runs that each task lacks.
+
+    Numbered trials show how many were planned. Otherwise a task is short only if most others have more runs.
+    """
     found = Counter(run.task_id for run in runs)
     trials = {run.trial for run in runs}
     if "" in trials:
@@ -182,7 +187,8 @@ def _transcript(trace: Trace) -> str:
     """
     lines: list[dict[str, Any]] = []
     for message in trace.messages:
-        lines += [{message.role: message.text}] * bool(message.text)
+        if message.text:
+            lines.append({message.role: message.text})
         lines += (
             {"call": it.name, "arguments": it.input, "error" if it.failed else "result": it.result}
             for it in message.calls

@@ -106,13 +106,12 @@ def _action(step: Entry) -> Message:
     fields = step.fields()
     if not isinstance(action := fields.get("action"), str):
         raise step.error("a step needs the text of its `action`")
-    words, result, in_a_shell = action.split(maxsplit=1), fields.get("observation"), ToolCall("bash", action)
-    calls = (
-        [ToolCall(words[0], "".join(words[1:]).rstrip("\n"), result=result, other_records=[in_a_shell])]
-        if words
-        else []
-    )
-    return Message("assistant", text(fields.get("thought")), calls=calls)
+    message = Message("assistant", text(fields.get("thought")))
+    if words := action.split(maxsplit=1):
+        call = ToolCall(words[0], "".join(words[1:]).rstrip("\n"), result=fields.get("observation"))
+        call.other_records.append(ToolCall("bash", action))
+        message.calls.append(call)
+    return message
 
 
 SWE_AGENT = Format("SWE-agent", _is_swe_agent, _read_swe_agent)

@@ -148,10 +148,8 @@ def _read_prompt_rows(entries: Iterator[Entry], notes: Notes) -> Iterator[Trace]
         if instruction := text(first(fields, *_INSTRUCTION)):
             sent.insert(0, Message("system", instruction))
         trace = Trace("a table of prompts", entry.place, text(first(fields, "id", "trace_id")), _conversation(fields))
-        trace.started, trace.messages = (
-            seconds(first(fields, *_TIME)),
-            sent + [it for it in reply if it.text or it.calls],
-        )
+        trace.started = seconds(first(fields, *_TIME))
+        trace.messages = sent + [it for it in reply if it.text or it.calls]
         describe_run(trace, facts)
         generation = Generation("", "", sent, reply, trace.started, uses_tools=bool(trace.calls), place=entry.place)
         generation.expected = _expected(entry, first(fields, *_EXPECTED))

@@ -130,7 +130,7 @@ def read_command_blocks(trace: Trace) -> None:
 
 
 def could_hold_calls(value: Any) -> bool:
-    """A plain JSON object, such as a structured reply, cannot. Anything else of an unknown shape might."""
+    """Data of an unknown shape might hold a call, unless it is a plain JSON object such as a structured reply."""
     value = decoded(value)
     return not isinstance(value, dict) or bool(_SIGN_OF_CALLS.search(json.dumps(value)))
 
@@ -184,13 +184,13 @@ def _read_mapping(conversation: Conversation, fields: dict[str, Any], role: Role
         read_envelope(conversation, chosen, role)
         for other in others:
             _leave_out(conversation, other)
-        _read_usage(conversation, fields)
+        _read_tokens_and_stop(conversation, fields)
     elif "content" in fields:
         _read_message(conversation, fields, role)
     elif fields and (fields.keys().isdisjoint(_HOLDERS[role]) or (role == "assistant" and could_hold_calls(fields))):
         raise UnknownShapeError(shape(fields))
     else:
-        _read_usage(conversation, fields)
+        _read_tokens_and_stop(conversation, fields)
 
 
 def _read_listed_message(conversation: Conversation, data: Any, role: Role = "user") -> None:
@@ -229,8 +229,8 @@ def _read_message(conversation: Conversation, data: Any, usual_role: Role = "use
         return
     fields = _unpacked(data)
     # Pydantic AI's messages have no role, and are of the kind "request" or "response".
-    kind = {"request": "user", "response": "assistant"}.get(text(fields.get("kind")))
-    speaker = _speaker(first(fields, "role", "type")) or kind or usual_role
+    usual_role = "assistant" if fields.get("kind") == "response" else usual_role
+    speaker = _speaker(first(fields, "role", "type")) or usual_role
     if speaker in _ROLES:
         _read_turn(conversation, _ROLES[speaker], fields)
     elif speaker in _TOOL_ROLES or fields.get("tool_call_id"):
@@ -288,7 +288,7 @@ def _read_turn(conversation: Conversation, role: Role, fields: dict[str, Any]) -
         conversation.notes.gap("left out {} in messages that are not the assistant's", "tool call", len(listed))
         return
     if not fields.keys() <= _USUAL_KEYS:
-        _read_usage(conversation, fields)
+        _read_tokens_and_stop(conversation, fields)
     among_parts = conversation.call_count - earlier
     if listed and not among_parts and conversation.messages and conversation.messages[-1].calls:
         conversation.end_batch()  # A list of calls is a whole turn, even if the turn before it has no results.
@@ -316,7 +316,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _read_usage(conversation: Conversation, fields: dict[str, Any]) -> None:
+def _read_tokens_and_stop(conversation: Conversation, fields: dict[str, Any]) -> None:
     """Note a reply's tokens and why it stopped. mini-SWE-agent and LangChain keep the provider's response apart."""
     response = mapping(mapping(fields.get("extra")).get("response") or fields.get("response_metadata")) | fields
     usage = first(response, "usage", "usage_metadata", "usageMetadata", "token_usage", "metrics")
