@@ -22,7 +22,7 @@ _ABSOLUTE_PATH = re.compile(
 
 
 def aggregate_summary(evaluation: Evaluation) -> dict[str, Any]:
-    """No text of the input enters it, not even an id or a condition's name."""
+    """The summary holds no text of the input, not even an id or a condition's name."""
     if name := evaluation.origin.comparison_name:
         experiments = {name: _paired(evaluation.changes[0])}
     else:

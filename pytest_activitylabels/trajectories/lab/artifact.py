@@ -38,7 +38,7 @@ class ConditionComparison:
 
 
 def compare_conditions(results: Iterable[Result]) -> ConditionComparison:
-    """Raises InputError unless every run has exactly one partner."""
+    """Compare the two conditions. Raise InputError unless every run has exactly one partner."""
     every = list(results)
     raise_problems(f"$.{field_path(location)}: {cause}" for location, cause in pairing_faults(every, "results"))
     if not every:

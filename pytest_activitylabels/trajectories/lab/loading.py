@@ -174,7 +174,7 @@ class _ExperimentReader:
 
 
 def pairing_faults(results: Sequence[Result], section: str) -> Faults:
-    """`section` is the list that they came from: runs or results."""
+    """`section` names the list that the results came from, which is "runs" or "results"."""
     ids: dict[str, int] = {}
     sides: dict[tuple[str, str], int] = {}
     for index, result in enumerate(results):
