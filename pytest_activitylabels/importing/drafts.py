@@ -156,7 +156,7 @@ class _SampleEntry(NamedTuple):
     luck: float
     position: int
     likeness: int
-    """Return a key that is the same for drafts that use the same tools and are about as long."""
+    """This is the same for drafts that use the same tools and are about as long."""
     failed: bool
     longest_batch: int
 
