@@ -1,14 +1,25 @@
 """A parser's fingerprint changes with all that it can reach, and with nothing else."""
 
 import sys
+from pathlib import Path
 from types import ModuleType
 
 import pytest
 
-from pytest_activitylabels.sweep.fingerprint import READS_FILES, fingerprint
+from pytest_activitylabels.sweep.fingerprint import fingerprint
 
 HELPERS = """
-import functools, re
+import functools, re, textwrap
+
+WRAPPER = textwrap.TextWrapper(width=70)
+
+class Cutter:
+    pattern = ' '
+
+    def cut(self, text):
+        return WRAPPER.wrap(text)[0]
+
+CUTTER = Cutter()
 
 PREFIX = re.compile("^Title: ")
 BANNED = {"a", "b"}
@@ -18,7 +29,7 @@ def clean(text, limit=50):
     return PREFIX.sub("", text)[:limit]
 
 def later(text):
-    return text.strip()
+    return CUTTER.cut(text.strip())
 
 def unrelated():
     return 1
@@ -61,11 +72,13 @@ def fingerprint_after(monkeypatch, old="", new=""):
         ("text.strip()", "text.lower()"),
         ("max_length=80", "max_length=8"),
         ("text.title()", "text.upper()"),
+        ("width=70", "width=7"),
+        ("(text)[0]", "(text)[1]"),
         ("it not in", "it in"),
     ],
 )
 def test_an_edit_that_the_parser_reaches_changes_it(monkeypatch, old, new):
-    assert None is not fingerprint_after(monkeypatch) != fingerprint_after(monkeypatch, old, new)
+    assert None is not fingerprint_after(monkeypatch).digest != fingerprint_after(monkeypatch, old, new).digest
 
 
 @pytest.mark.parametrize(
@@ -73,9 +86,11 @@ def test_an_edit_that_the_parser_reaches_changes_it(monkeypatch, old, new):
     [("return 1", "return 2"), ("def parse(reply):", '# A comment.\n\ndef parse(reply):\n    """A docstring."""')],
 )
 def test_any_other_edit_leaves_it(monkeypatch, old, new):
-    assert None is not fingerprint_after(monkeypatch) == fingerprint_after(monkeypatch, old, new)
+    assert None is not fingerprint_after(monkeypatch).digest == fingerprint_after(monkeypatch, old, new).digest
 
 
-def test_it_says_when_a_file_may_be_read(monkeypatch):
-    assert fingerprint_after(monkeypatch, "text.strip()", "open('words').read()").startswith(READS_FILES)
-    assert not fingerprint_after(monkeypatch).startswith(READS_FILES)
+def test_it_says_which_files_may_be_read(monkeypatch):
+    reading = fingerprint_after(monkeypatch, "text.strip()", "open('words.txt').read()")
+    assert reading.may_read(Path("app/words.txt"))
+    assert not reading.may_read(Path("project/README.md"))
+    assert not fingerprint_after(monkeypatch, "text.strip()", "'words.txt'").may_read(Path("app/words.txt"))

@@ -434,3 +434,21 @@ def test_a_case_that_trades_one_flag_for_another_is_not_called_fixed(scripted):
     promote(scripted.corpus())
     edit(scripted, "ungated: [opener-collapse]")
     assert {it.kind for it in gate(scripted).assessment.gate.verdicts} == {"regression"}
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "dropped"),
+    [
+        ("chats", ["text", "new", "timeouts", "backups again", "quotas"], False),
+        ("chats", ["id,text", "a,timeouts", "b,backups", "c,quotas"], False),
+        ("events", ["text,owner", "timeouts,ops", "backups,ops", "quotas,ops"], False),
+        ("chats", ["text", "timeouts", "quotas"], True),
+    ],
+)
+def test_rows_without_ids_are_followed_by_what_they_hold(scripted, file, rows, dropped):
+    scripted.write("corpus/variants.yaml", "variants: {live: {instruction: Hi., template: 'About {{ text }}'}}")
+    table = scripted.write("corpus/cases/chats.csv", "text\ntimeouts\nbackups\nquotas")
+    promote(scripted)
+    table.unlink()
+    scripted.write(f"corpus/cases/{file}.csv", "\n".join(rows))
+    assert list(failures(gate(scripted, reuse=BASELINE))) == ["regression[dropped]"] * dropped

@@ -261,6 +261,9 @@ def test_a_missing_revision_or_corpus_is_an_error_that_says_what_to_do(repositor
     (tmp_path / "clone/conftest.py").unlink()
     with pytest.raises(InputError, match="shallow: run `git fetch --unshallow origin main:refs/remotes/origin/main`"):
         repository.gate("origin/main")
+    repository.git("-C", str(tmp_path / "clone"), "fetch", "--depth=1", "origin", "main:refs/remotes/origin/main")
+    with pytest.raises(InputError, match="the commit at which HEAD left it is missing"):
+        repository.gate("origin/main")
 
 
 def test_an_old_side_that_cannot_be_loaded_is_no_pass(repository, scripted):
@@ -333,3 +336,90 @@ def test_a_retired_old_model_is_no_pass_until_that_is_accepted(scripted):
     assert "The old side's model, claude-haiku-4-5, can no longer be asked." in result.assessment.notes
     scripted.write(ACCEPTED, "- {regression: all, reason: The old model is retired}")
     assert repository.gate().passed
+
+
+def test_an_acceptance_never_covers_drift(scripted):
+    repository = started(scripted, BASELINE)
+    repository.edit("instruction", "", says="Please.")
+    scripted.write(ACCEPTED, "- {regression: all, reason: It is meant}")
+    scripted.respond = lambda request: WORDY
+    assert "the model has drifted" in failures(repository.sweep(against=BASELINE))["regression[live-len]"]
+
+
+def test_an_acceptance_of_an_unknown_flag_is_refused(repository, scripted):
+    scripted.write(ACCEPTED, "- {regression: length, reason: It is meant}")
+    with pytest.raises(InputError, match=r"accepted\.yaml: regression: unknown flag 'length'"):
+        repository.gate()
+
+
+def test_the_pull_request_that_mends_a_broken_base_branch_can_be_accepted(repository, scripted):
+    repository.replace("src/app/helpers.py", "def shown", "1 / 0\ndef shown")
+    repository.commit()
+    repository.replace("src/app/helpers.py", "1 / 0\n", "")
+    with pytest.raises(InputError, match="regression: all"):
+        repository.gate()
+    scripted.write(ACCEPTED, "- {regression: all, reason: The base branch cannot be imported}")
+    assert repository.gate().passed
+
+
+@pytest.mark.parametrize("how", ["skipped", "cut short"])
+def test_most_steps_cannot_leave_the_gate_unaccepted(scripted, how):
+    repository = Repository(scripted, [8, 1])
+    repository.case(0, 8, marks=["skip"]) if how == "skipped" else repository.case(0, 1)
+    assert "case0" in failures(repository.gate())["regression[dropped]"]
+
+
+def test_a_budget_counts_the_untouched_cases_by_their_size(scripted):
+    repository = Repository(scripted, [1] * 8, VARIANTS + "budgets: {cost: +25%}")
+    repository.case(0, more=" and on" * 2000)
+    repository.commit()
+    scripted.respond = lambda it: Reply(clean_label(it), len(it.prompt) // 4, 10)
+    repository.replace("src/app/helpers.py", "return text", "return text * (1 + (len(text) > 500))")
+    assert "the budget is +25%" in failures(repository.gate())["budget[live-cost]"]
+
+
+def test_a_few_touched_cases_that_open_alike_are_no_collapse(scripted):
+    repository = Repository(scripted, [1] * 8)
+    words = ["Found", "Traced", "Measured", "Located", "Spotted", "Isolated", "Verified", "Narrowed"]
+
+    def respond(request):
+        opener = "Confirmed" if "Please" in request.prompt else words[ord(request.prompt.split("subject")[1][0]) - 97]
+        return clean_label(request).replace("Found", opener)
+
+    scripted.respond = respond
+    repository.edit("builder", word_of(0), says="Please.")
+    repository.edit("helper", word_of(1), says="Please.")
+    assert repository.gate().passed
+
+
+def test_resume_keeps_to_the_commit_that_the_run_began_with(repository, scripted):
+    repository.edit("instruction", "")
+    assert repository.gate("HEAD", max_cost=0.003).resumable
+    repository.commit()
+    assert "regression[live-len]" in failures(repository.sweep(resume=True, samples=None))
+
+
+def test_a_prompt_that_the_project_puts_in_the_environment_is_not_shared_with_the_old_side(project, server):
+    repository = Repository(project, [1, 1])
+    server.respond = respond
+    repository.replace("src/app/prompts.py", '"You write headers."', '__import__("os").environ["HEADER_PROMPT"]')
+    project.write("conftest.py", "import os\nos.environ.setdefault('HEADER_PROMPT', 'You write headers.')")
+    repository.commit()
+    project.may_fork = False
+    repository.replace("conftest.py", "headers.", "headers. RAMBLE")
+    project.sweep("--samples", "3", "--against", "main").expect(1, "len rose from 0% to 100%")
+
+
+def test_a_model_that_is_swapped_in_addopts_is_gated(project, server):
+    Repository(project, [1, 1])
+    server.respond = lambda seen: WORDY if "sonnet" in seen.body["model"] else None
+    project.write("pytest.ini", "[pytest]\npythonpath = src\naddopts = --model claude-sonnet-4-6")
+    project.sweep("--samples", "3", "--against", "main").expect(1, "len rose from 0% to 100%")
+
+
+def test_an_edit_that_is_not_the_imported_code_is_refused(project, tmp_path):
+    repository = Repository(project, [1])
+    project.write("pytest.ini", "[pytest]\n")
+    project.environment["PYTHONPATH"] = str(shutil.copytree(project.root / "src", tmp_path / "another checkout"))
+    repository.edit("helper", word_of(0))
+    project.sweep("--against", "main").expect(4, "was imported in its place")

@@ -106,7 +106,10 @@ class Assessment:
         for name, tally in self.candidates.items():
             expenses, accepted = expenses_of(tally), []
             if self.gate and (gate := self.gate.variants.get(name)) and gate.compared.blocks and not gate.is_unchanged:
-                expenses, accepted = changes_of(gate), [str(it.regression) for it in self.gate.accepted_for(name)]
+                expenses = changes_of(gate)
+                accepted = [str(it.regression) for it in self.gate.accepted_for(name) if not it.case]
+            elif name in self.run.unsent:
+                continue  # No request has changed, and the few cases that ran do not stand for the rest.
             verdicts += budget_verdicts(name, expenses, self.config.budgets, accepted) if tally.labels else ()
         return verdicts
 

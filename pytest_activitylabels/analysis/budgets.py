@@ -24,6 +24,8 @@ class Expense(NamedTuple):
     new: float | None
     old: float | None = None
     may_be_noise: bool = False
+    at_least: float | None = None
+    """`at_least` is the latency over all cases, if those that were not sent took no time."""
 
     def amount(self, value: float | None) -> str:
         return dollars(value) if self.name == "cost" or value is None else f"{value:,.0f} ms"
@@ -45,11 +47,13 @@ def changes_of(gate: VariantGate) -> list[Expense]:
     old, new = ([row for block in blocks for row in block[side]] for side in (0, 1))
     costs = [[_chain_cost(runs, block[side], is_old=not side) for block in blocks] for side in (0, 1)]
     expenses = [Expense("cost", None)]
+    others = (it for it in runs.new.cases.values() if it.id not in gate.compared.blocks and not it.exemption)
+    unsent = sum(len(case.steps) for case in others) if variant in runs.new.unsent else 0
     if None not in costs[0] + costs[1]:
         steps, (before, after) = sum(gate.compared.lengths.values()), (sum(filter(None, it)) for it in costs)
-        # A step that was not sent costs the same on both sides, and is taken to cost what the other old ones do.
-        unsent = sum(len(runs.new.cases[case].steps) for case in runs.new.unsent.get(variant, ()))
-        rest, scale = before / steps * unsent, 1000 / (steps + unsent)
+        # The cases that were not sent cost the same on both sides, by an estimate from the size of their requests.
+        made = runs.investigation
+        rest, scale = before * (made.untouched_cost.get(variant, 0) if made else 0), 1000 / (steps + unsent)
         expenses = [Expense("cost", (after + rest) * scale, (before + rest) * scale)]
     # A baseline keeps no latency for each label, since that would change every line, but its history has a summary.
     promoted = [it for it in runs.old.history if it.variant == runs.counterparts[variant]][-1:]
@@ -58,7 +62,9 @@ def changes_of(gate: VariantGate) -> list[Expense]:
         was = percentile(_latencies(old), share) or next((getattr(it, f"{name}_ms") for it in promoted), None)
         # A few slow requests are no proof, so the percentile's own 95% lower bound must be above the old one too.
         bound = percentile(now, max(share - 1.65 * math.sqrt(share * (1 - share) / max(len(now), 1)), 0.01))
-        expenses.append(Expense(name, percentile(now, share), was, bool(was and bound is not None and bound <= was)))
+        may_be_noise = bool(was and bound is not None and bound <= was)
+        least = percentile([0] * unsent * runs.new.samples + now, share)
+        expenses.append(Expense(name, percentile(now, share), was, may_be_noise, least))
     return expenses
 
 
@@ -84,7 +90,8 @@ def _fault(expense: Expense, budget: Allowance) -> str | None:
         # Reused labels have no latency, and nothing has changed that could have raised it.
         return "it has a budget, so state the model's `price`, and have it report its usage" * (expense.name == "cost")
     if budget.kind == "absolute":
-        return f"the budget is {expense.amount(budget.amount)}" if expense.new > budget.amount else None
+        surely = expense.new if expense.at_least is None else expense.at_least
+        return f"the budget is {expense.amount(budget.amount)}" if surely > budget.amount else None
     if expense.old is None or expense.may_be_noise:
         return None
     rise = budget.amount * expense.old if budget.kind == "percent" else budget.amount

@@ -39,7 +39,7 @@ class VariantGate:
     can_draw: bool
     """`can_draw` says whether the old side can be asked. If it cannot, the labels at hand must decide."""
     variants: int
-    """How many share each chance of a false alarm."""
+    """`variants` says how many share each chance of a false alarm."""
 
     @cached_property
     def wanted_for_the_screen(self) -> list[Slot]:
@@ -59,7 +59,7 @@ class VariantGate:
 
     @cached_property
     def plain_failures(self) -> list[Verdict]:
-        """These need no fresh pairs, and once there is one, none are drawn."""
+        """A plain failure needs no fresh pairs, and once there is one, none are drawn."""
         failures = say.read_worse(self.sides)
         if self.wanted_for_the_screen:
             return failures
@@ -67,8 +67,8 @@ class VariantGate:
             tests = self._tests(self._with_fresh_untouched, _STORED_LABELS_ALONE)
             return failures or say.risen(self.sides, tests, self.variants)
         alpha = _DRIFT_AFTER_AN_EDIT if self.screened.blocks else _STORED_LABELS_ALONE
-        if self._stored_against_fresh.blocks:
-            failures += say.drifted(self.sides, self._tests(self._stored_against_fresh, alpha), self.variants)
+        if (strict := self._with_nothing_accepted)._stored_against_fresh.blocks:
+            failures += say.drifted(strict.sides, strict._tests(strict._stored_against_fresh, alpha), self.variants)
         if (fresh := pair(self._fresh_old_rows, self._touched_rows, by_sample=False)).blocks:
             failures += say.risen(self.sides, self._tests(fresh, _PLAINLY_WORSE), self.variants)
         return failures
@@ -119,6 +119,8 @@ class VariantGate:
     @cached_property
     def _old_side_asked_again(self) -> list[Slot]:
         """Where the stored labels look better than today's, only asking again can tell an edit from drift or luck."""
+        if self._with_nothing_accepted is not self:
+            return self._with_nothing_accepted._old_side_asked_again
         pairs = pair(self.sides.stored, self._touched_rows, by_sample=False)
         if not (self.can_draw and pairs.blocks and self._tests(pairs, _WORTH_ASKING_AGAIN).risen):
             return []
@@ -133,7 +135,13 @@ class VariantGate:
     def _stored_against_fresh(self) -> Pairs:
         """`_stored_against_fresh` pairs the stored answers with fresh answers to the same requests."""
         fresh = [*self._untouched(self.sides.asked_afresh), *self._asked_again]
-        return pair(self.sides.stored, fresh, by_sample=False)
+        return pair(self.sides.stored_as_read_today, fresh, by_sample=False)
+
+    @cached_property
+    def _with_nothing_accepted(self) -> "VariantGate":
+        """What a team accepts is its own edit, and never the model's drift."""
+        measuring = replace(self.sides.measuring, accepted=())
+        return replace(self, sides=replace(self.sides, measuring=measuring)) if self.sides.measuring.accepted else self
 
     @cached_property
     def _with_fresh_untouched(self) -> Pairs:
@@ -212,7 +220,9 @@ class Gate:
 
     @property
     def unchanged(self) -> bool:
+        manifest = self.new.manifest
         whole = len(self.variants) == len(self.new.selected_variants)
+        whole = whole and not (manifest and set(manifest.cases_left_out) - set(manifest.cases_skipped))
         return whole and all(verdict.kind == "unchanged" for verdict in self.verdicts)
 
     def stored_chains(self, variant: str) -> dict[tuple[str, int], list[Record]]:
@@ -291,7 +301,8 @@ class Gate:
 
     def _sides_of(self, variant: str) -> Sides:
         accepted = frozenset((str(entry.regression), entry.case) for entry in self.accepted_for(variant))
-        return Sides(self._runs, variant, replace(self.measuring, accepted=accepted))
+        steps = sum(len(case.steps) for case in self.new.cases.values() if not case.exemption)
+        return Sides(self._runs, variant, replace(self.measuring, accepted=accepted, all_steps=steps))
 
     def _wanted_for(self, variant: str) -> list[Draw]:
         gate = self.variants[variant]
@@ -305,7 +316,7 @@ class Gate:
         gate, inquiries = self.variants[variant], self.inquiries[variant]
         sides, run = gate.sides, self.new
         if (EVERYTHING, None) in sides.measuring.accepted:
-            return []
+            return gate.plain_failures
         if not set(self.measuring.gated) - {OPENER_COLLAPSE}:
             return [say.failure(variant, "no flag is gated, so the gate could not have failed; shorten `ungated`")]
         if failures := gate.plain_failures or say.not_cleared(sides, gate.screened, inquiries):

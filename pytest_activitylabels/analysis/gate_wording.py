@@ -162,7 +162,7 @@ def accepted(entry: Acceptance) -> Verdict:
 def dropped(cases: Sequence[str], old: Run) -> Verdict:
     entry = json.dumps(cases[:10], ensure_ascii=False).replace("]", ", ...]" if len(cases) > 10 else "]")
     message = (
-        f"{len(cases):,} of the {counted(len(old.case_ids), 'case')} in {old.name} left the corpus: {listed(cases)}. "
+        f"{len(cases):,} of the {counted(len(old.case_ids), 'case')} in {old.name} are gone: {listed(cases)}. "
         f"If that is meant, add `- {{dropped: {entry}, reason: WHY}}` to {ACCEPTED_FILE} in the corpus"
     )
     return Verdict("regression", "dropped", False, message)

@@ -42,19 +42,21 @@ def commonest_opener(rows: Iterable[Row]) -> str:
 
 class Collapse(NamedTuple):
     candidates: list[str]
-    """`candidates` holds the openers common enough that they may have taken over. All are tested, since
-    picking one after seeing the labels would raise false alarms."""
+    """`candidates` holds the openers common enough that they may have taken over. All are tested,
+    since picking one after seeing the labels would raise false alarms."""
     dominant: list[str]
     """`dominant` holds the opener that did take over, if any. A swap of one favourite for another is no collapse."""
 
     @classmethod
-    def of(cls, pairs: Pairs) -> "Collapse":
+    def of(cls, pairs: Pairs, all_steps: int) -> "Collapse":
+        """A share is one of all the variant's steps, of which `pairs` may hold only the touched ones."""
+        least_share = _LEAST_SHARE * max(all_steps / sum(pairs.lengths.values()), 1)
         rates = {measure: pairs.rates(measure) for measure in pairs.raised if is_an_opener(measure)}
         pooled = {it: sum(sum(old) + sum(new) for old, new in pairs.raised[it].values()) for it in rates}
-        least = max(_LEAST_SHARE, max((old for old, _ in rates.values()), default=0) + _LEAST_RISE)
+        least = max(least_share, max((old for old, _ in rates.values()), default=0) + _LEAST_RISE)
         commonest = sorted(rates, key=lambda measure: rates[measure][1])[-1:]
         return cls(
-            [measure for measure, count in pooled.items() if count >= _LEAST_SHARE * pairs.steps],
+            [measure for measure, count in pooled.items() if count >= least_share * pairs.steps],
             [measure for measure in commonest if rates[measure][1] >= least],
         )
 
@@ -74,6 +76,8 @@ class Measuring:
     """`meaning` holds the gated flags that are about what a label says, as opposed to its form."""
     accepted: Collection[tuple[str, str | None]] = ()
     """Each of these flags is not counted, in the case beside it or else in every case."""
+    all_steps: int = 0
+    """`all_steps` counts the steps of the corpus, for a measure that is a share of them all."""
 
     def only(self, gated: Collection[str]) -> "Measuring":
         return Measuring(gated, [flag for flag in self.meaning if flag in gated])
@@ -128,15 +132,15 @@ class Measuring:
             for old, new in [pairs.rates(flag_name(kind))]
             if 0 < old <= 2 * new
         ]
-        openers = Collapse.of(pairs).candidates if OPENER_COLLAPSE in self.gated else []
+        openers = Collapse.of(pairs, self.all_steps).candidates if OPENER_COLLAPSE in self.gated else []
         return [*flags, *kinds, *openers, ANY_FLAG]
 
     def flag_of(self, measure: str, pairs: Pairs) -> str | None:
         """Return the flag to report a measure under, or None for an opener that has not taken over."""
         if not is_an_opener(measure):
             return flag_name(measure)
-        accepted = (OPENER_COLLAPSE, None) in self.accepted
-        return OPENER_COLLAPSE if not accepted and measure in Collapse.of(pairs).dominant else None
+        accepted = any((flag, None) in self.accepted for flag in (OPENER_COLLAPSE, EVERYTHING))
+        return OPENER_COLLAPSE if not accepted and measure in Collapse.of(pairs, self.all_steps).dominant else None
 
     @cached_property
     def _measures_of(self) -> Callable[[tuple[str, ...], tuple[str, ...], str | None], tuple[str, ...]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..corpus.prompt import prompt_text
 from ..records.manifest import Investigation
-from ..records.matching import counterparts, same_cases
+from ..records.matching import counterparts, edited_cases, same_cases
 from ..records.record import Record, history_of
 from ..records.run import Run
 from ..support.text import listed
@@ -43,10 +43,29 @@ class RunPair:
 
     @cached_property
     def dropped_cases(self) -> list[str]:
-        """A case that was edited, renamed, or only left out of this run has not been dropped."""
-        edited = [case for case in self.new.case_ids if case not in self.same_cases]
-        kept = {*self.same_cases.values(), *edited, *(self.new.manifest.cases_left_out if self.new.manifest else ())}
-        return [case for case in self.old.case_ids if case not in kept]
+        """A case that was edited, renamed or only left out of this run is not dropped.
+
+        Nor is one that was shortened or marked `skip`, unless over half of the old side's steps have gone that way.
+        """
+        old, new = self.old, self.new
+        matched = set(self.same_cases.values())
+        unmatched = (
+            [it for it in old.case_ids if it not in matched],
+            [it for it in new.case_ids if it not in self.same_cases],
+        )
+        edited = edited_cases(*unmatched)
+        left_out, skipped = (new.manifest.cases_left_out, new.manifest.cases_skipped) if new.manifest else ([], [])
+        kept = {*matched, *edited.values(), *left_out}
+        steps = {name: len(case.steps) for name, case in old.cases.items()}
+        lost = {name: steps[name] for name in skipped if name in steps}
+        lost |= {
+            then: steps[then] - len(new.cases[now].steps)
+            for now, then in edited.items()
+            if then in steps and now in new.cases
+        }
+        if 2 * sum(lost.values()) > sum(steps.values()):
+            kept -= {name for name, count in lost.items() if count > 0}
+        return [case for case in old.case_ids if case not in kept]
 
     def changes(self, variant: str) -> Factors | None:
         old, new = self.old.variants.get(self.counterparts[variant]), self.new.variants.get(variant)
@@ -147,6 +166,12 @@ class Sides:
             return bool(then and then.size == row.size and all(map(_is_the_same_answer, then.source, row.source)))
 
         return [row for row in self.new if row.lost or not is_reused(row)]
+
+    @cached_property
+    def stored_as_read_today(self) -> list[Row]:
+        """An untouched case's fresh labels come from today's parser, so its stored ones must too, to show drift."""
+        reread = {} if self.runs.old.revision else _by_place([new for _, new in self.readings])
+        return [it if it.case in self.touched else reread.get((it.case, it.sample), it) for it in self.stored]
 
     @property
     def changes(self) -> Factors | None:

@@ -26,6 +26,7 @@ class Project(NamedTuple):
     test_folders: list[Path]
     """pytest looks for conftests in these folders before it collects."""
     python_path: list[Path]
+    addopts: list[str]
 
 
 def find_project() -> Project:
@@ -40,7 +41,8 @@ def find_project() -> Project:
     corpus, results = (base / str(settings.get(f"activitylabels_{name}", name)) for name in ("corpus", "results"))
     anchors = [root / path for path in _words(settings, "testpaths")]
     test_folders = [here, *anchors] if anchors else [here, *root.glob("test*/")]
-    return Project(root, corpus, results, test_folders, [root / it for it in _words(settings, "pythonpath")])
+    python_path = [root / it for it in _words(settings, "pythonpath")]
+    return Project(root, corpus, results, test_folders, python_path, _words(settings, "addopts"))
 
 
 def _words(settings: dict[str, Any], name: str) -> list[str]:

@@ -231,6 +231,7 @@ def _sweep_options(config: pytest.Config) -> SweepOptions:
         corpus=corpus_folder(config, given["corpus"]),
         results=results_folder(config),
         models=given["model"],
+        models_are_default=None if given["resume"] else "--model" not in given_options(config),
         resume=bool(given["resume"]),
         timeout=given["request_timeout"],
         against=given["against"] and file_or_revision(given["against"], here),

@@ -62,6 +62,8 @@ class Investigation(CamelCase):
     """The requests of these cases differ between the two sides. Version 2 did not keep this."""
     unbuildable: dict[str, list[str]] = {}
     """The old code can make no request for these cases."""
+    untouched_cost: dict[str, float] = {}
+    """`untouched_cost` estimates the cost of the other cases, as a multiple of the touched ones' old cost."""
 
 
 class Manifest(CamelCase):

@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import gc
 import inspect
+import os
 import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
@@ -12,6 +13,9 @@ from contextlib import contextmanager
 from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any
+
+STARTING_ENVIRONMENT = dict(os.environ)
+"""Under pytest this is taken before any of the project's code has run, and so holds nothing that it set."""
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

@@ -7,18 +7,18 @@ Comments, docstrings, line numbers and the rest of a module do not count. Any do
 import dis
 import importlib
 import importlib.util
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
+
+import regex
 
 from ..corpus.fields import content_hash
-
-READS_FILES = "reads files:"
-"""A fingerprint starts with this if the code may read a file, which it then does not cover."""
 
 _FILE_ACCESS = {"open", "read", "read_text", "read_bytes", "get_data", "get_template", "dotenv_values", "read_csv"}
 # With these, code may reach any part of a module without naming it.
@@ -27,28 +27,46 @@ _WRAPPED = ("__wrapped__", "__func__", "fget", "registry")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
-def fingerprint(function: object, is_the_projects: Callable[[str], bool]) -> str | None:
-    """Return None if it cannot be taken. `is_the_projects` is given the name of a top-level package."""
+class Fingerprint(NamedTuple):
+    digest: str | None
+    """`digest` is None if the code could not be walked."""
+    names_of_files: set[str]
+    """If the code may read files, which the digest does not cover, `names_of_files` holds every text that it has."""
+
+    def may_read(self, path: PurePath) -> bool:
+        """Return whether the code names this file, its folder or its kind."""
+        patterns = (path.stem, f"*{path.suffix}")
+        return path.parent.name in self.names_of_files or any(
+            it in text for text in self.names_of_files for it in patterns
+        )
+
+
+def fingerprint(function: object, is_the_projects: Callable[[str], bool]) -> Fingerprint:
+    """Take a function's fingerprint. `is_the_projects` is given the name of a top-level package."""
     walk = _Walk(is_the_projects)
     try:
         digest = content_hash(walk.describe(function))
     except Exception:  # The project's objects may raise anything when they are looked at.
-        return None
-    return READS_FILES + digest if walk.reads_files else digest
+        digest = None
+    return Fingerprint(digest, walk.texts if walk.reads_files else set())
 
 
 class _Walk:
     def __init__(self, is_the_projects: Callable[[str], bool]) -> None:
         self.reads_files = False
+        self.texts: set[str] = set()
         self._is_the_projects = is_the_projects
         self._seen: dict[int, tuple[int, object]] = {}
 
     def describe(self, value: Any) -> object:
         """Return JSON data that differs wherever the value could behave differently."""
-        if value is None or isinstance(value, str | bytes | int | float):
-            return repr(value)
-        if isinstance(value, PurePath):
-            return value.name
+        if isinstance(value, str | PurePath):
+            # The two sides' paths start from different folders.
+            self.texts.add(text := value if isinstance(value, str) else value.name)
+            self.texts.update(text.split("/"))
+            return repr(text)
+        if value is None or isinstance(value, bytes | int | float | logging.Logger):
+            return None if isinstance(value, logging.Logger) else repr(value)
         if isinstance(value, set | frozenset):
             return sorted(str(self.describe(it)) for it in value)
         if isinstance(value, tuple):
@@ -70,11 +88,11 @@ class _Walk:
             return self._describe_class(value)
         if isinstance(value, partial):
             return self.describe((value.func, value.args, value.keywords))
-        if isinstance(pattern := getattr(value, "pattern", None), str | bytes):
-            return repr((pattern, getattr(value, "flags", None)))
-        parts = [getattr(value, name, None) for name in (*_WRAPPED, "__self__")]
-        state = getattr(value, "__dict__", None) if self._owns(type(value).__module__) else None
-        return self.describe((type(value), state or _ADDRESS.sub("", repr(value)), *parts))
+        if isinstance(value, re.Pattern | regex.Pattern):
+            return repr((value.pattern, value.flags))  # Their own repr cuts a long pattern short.
+        parts = [getattr(value, name, None) for name in (*_WRAPPED, "__self__", "__dict__")]
+        slots = [getattr(value, name, None) for name in getattr(type(value), "__slots__", ()) if name[:2] != "__"]
+        return self.describe((type(value), _ADDRESS.sub("", repr(value)), *parts, *slots))
 
     def _describe_function(self, function: FunctionType) -> object:
         wrapped = tuple(getattr(function, name, None) for name in _WRAPPED)

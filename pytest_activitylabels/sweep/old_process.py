@@ -19,7 +19,7 @@ from urllib.parse import unquote, urlparse
 
 from ..corpus.cases import Step
 from ..corpus.loading import Corpus, load_corpus
-from ..corpus.project import call_project, find_project, load_project_code
+from ..corpus.project import ProjectCode, call_project, find_project, load_project_code
 from ..support.errors import InputError
 from .fingerprint import fingerprint
 
@@ -91,6 +91,22 @@ class RevisionServer:
         self._tree, self._folder = tree, corpus
         self._functions: dict[str, Callable[..., Any]] = {}
 
+    def load(self) -> bool:
+        """Import the conftests, which may set the project up, and return whether every variant can then be loaded."""
+        failed = False
+        for name, entry in self._corpus.config.variants.items():
+            if any(part and part.python for part in (entry.source, entry.prompt, entry.parse)):
+                try:
+                    _ = self._project
+                    self.variant(name)
+                    self.functions_of(name)
+                except InputError:
+                    failed = True
+        return not failed
+
+    def addopts(self) -> list[str]:
+        return find_project().addopts
+
     def variant(self, name: str) -> object:
         return self._corpus.variant(name).model_dump()
 
@@ -112,11 +128,15 @@ class RevisionServer:
                 packages.add(package)
             return package in packages
 
-        return fingerprint(self._functions[function], is_the_projects), sorted(packages)
+        return fingerprint(self._functions[function], is_the_projects).digest, sorted(packages)
 
     def model_version(self, model: str) -> str | None:
-        supplied = load_project_code(self._folder).model(model)
+        supplied = self._project.model(model)
         return None if supplied is None else repr(getattr(supplied, "version", None))
+
+    @cached_property
+    def _project(self) -> ProjectCode:
+        return load_project_code(self._folder)
 
     @cached_property
     def _corpus(self) -> Corpus:

@@ -6,16 +6,20 @@ from functools import cached_property
 from pathlib import Path
 
 from ..checks.registry import checks_of, own_checks
-from ..corpus.accepted import load_accepted
+from ..corpus.accepted import ACCEPTED_FILE, EVERYTHING, load_accepted
 from ..corpus.loading import load_corpus
 from ..corpus.project import ProjectCode
+from ..corpus.thresholds import OPENER_COLLAPSE, Budgets
 from ..records.record import Answer, ChainKey, Record
 from ..records.run import Run, protect_what_was_shown
 from ..records.storage import load_run
-from ..support.errors import InputError
+from ..support.errors import InputError, did_you_mean
 from .chain import Chain, RequestBuilder, StoredAnswers, forecast
 from .journal import Journal
-from .old_side import OldSide, open_old_side
+from .old_baseline import OldBaseline
+from .old_revision import OldRevision
+from .old_side import OldSide
+from .revision import UnloadableRevision, branch_point
 from .selection import SweepOptions, is_a_file, select
 
 
@@ -32,10 +36,11 @@ class SweepPlan:
                 # A resumed run keeps to its plan, which -k or --lf may have narrowed.
                 self._kept = None if options.selects else set(self.resumed.plan)
                 options = options.resuming(self.resumed.options)
+            if options.against and not is_a_file(options.against) and not options.commit:
+                options = options._replace(commit=branch_point(options.against, options.corpus))
             self._read_corpus(options)
             if options.against:
-                self.old_side = open_old_side(options.against, self.selection, self.builder, project)
-                cleanup.callback(self.old_side.close)
+                self._open_old_side(options.against, cleanup)
             self._read_stored_answers(options)
             self._cleanup = cleanup.pop_all()
 
@@ -89,9 +94,27 @@ class SweepPlan:
         if self.resumed:
             self.selection.warnings.append(f"Resumed {self.resumed}.")
 
+    def _open_old_side(self, against: str, cleanup: ExitStack) -> None:
+        side = (OldBaseline if is_a_file(against) else OldRevision)(self.selection, self.builder, self.project)
+        cleanup.callback(side.close)
+        try:
+            side.load(against)
+        except UnloadableRevision as error:
+            waiving = [it for it in self.accepted if it.regression == EVERYTHING and not (it.variant or it.case)]
+            if not (reasons := [it.reason for it in waiving if it not in error.accepted]):
+                raise
+            self.selection.warnings.append(f"accepted: no gate, since {against} cannot be loaded ({reasons[0]})")
+            return
+        known = [*self.checks, OPENER_COLLAPSE, *Budgets.model_fields, EVERYTHING]
+        for entry in self.accepted:
+            if entry.regression and entry.regression not in known and entry not in side.run.accepted:
+                cause = f"unknown flag {entry.regression!r}; {did_you_mean(entry.regression, known)}"
+                raise InputError(f"{self.selection.options.corpus / ACCEPTED_FILE}: regression: {cause}")
+        self.old_side = side
+
     def _read_stored_answers(self, options: SweepOptions) -> None:
         self.reused: Run | None = None
-        if options.reuse == options.against:
+        if options.reuse and options.reuse == options.against:
             self.reused = self.against
         elif options.reuse:
             path = Path(options.reuse)

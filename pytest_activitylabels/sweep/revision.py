@@ -12,11 +12,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from ..corpus.accepted import Acceptance, load_accepted
+from ..corpus.accepted import ACCEPTED_FILE, Acceptance, load_accepted
 from ..corpus.cases import Step
 from ..corpus.loading import Corpus, load_corpus
 from ..corpus.variants import Variant
 from ..support.errors import InputError
+from ..support.runtime import STARTING_ENVIRONMENT
 
 # Git ignores these, though a project often cannot be imported without them. None is likely to hold a prompt.
 _BORROWED = (".env", "_version.py", "*.so", "*.pyd")
@@ -28,22 +29,35 @@ def branch_point(name: str, folder: Path) -> str:
     if (inside := _try_git(folder, "rev-parse", "--is-shallow-repository")) is None:
         raise InputError(f"--against {name}: no such file, and {folder} is not in a git repository that can be read")
     if commit := _try_git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"):
-        return _try_git(folder, "merge-base", commit, "HEAD") or commit
+        # A shallow clone has no history, but a merge commit, as CI checks out, still names its parents.
+        is_merged = f"parent {commit}" in _git(folder, "cat-file", "commit", "HEAD").partition("\n\n")[0]
+        if (found := _try_git(folder, "merge-base", commit, "HEAD")) or is_merged or inside != "true":
+            return found or commit
     remote, _, branch = name.partition("/")
     is_remote = branch and remote in (_try_git(folder, "remote") or "").split()
     fetch = f"git fetch {remote} {branch}:refs/remotes/{name}" if is_remote else "git fetch origin"
     if inside == "true":
-        fetch = fetch.replace("fetch", "fetch --unshallow")
+        fetch = fetch.replace("fetch", "fetch --unshallow", 1)
         advice = f"This clone is shallow: run `{fetch}`, or give actions/checkout `fetch-depth: 0`"
     else:
         advice = f"If it has not been fetched, run `{fetch}`"
-    raise InputError(f"--against {name}: no such file or git revision. {advice}")
+    cause = "the commit at which HEAD left it is missing" if commit else "no such file or git revision"
+    raise InputError(f"--against {name}: {cause}. {advice}")
 
 
 def commits_that_may_have_made(baseline: Path) -> list[str]:
     """Return the commit that last changed the file, and then HEAD, which made it if it is not committed yet."""
     last = _try_git(baseline.parent, "log", "-1", "--format=%H", "--", baseline.name)
     return list(dict.fromkeys(filter(None, [last, _try_git(baseline.parent, "rev-parse", "--verify", "HEAD")])))
+
+
+class UnloadableRevision(InputError):
+    """The old side is broken or absent, which the pull request that mends it may have to accept."""
+
+    def __init__(self, message: str, accepted: list[Acceptance]) -> None:
+        advice = f"To go on with no gate, add `- {{regression: all, reason: WHY}}` to {ACCEPTED_FILE} in the corpus."
+        super().__init__(f"{message}\n{advice}")
+        self.accepted = accepted
 
 
 class Revision:
@@ -62,7 +76,7 @@ class Revision:
         try:
             self._check_out()
             self._corpus_folder = self._find_corpus()
-            self._process = self._start()
+            self._process = self._start(STARTING_ENVIRONMENT)
         except BaseException:
             self._folder.cleanup()
             raise
@@ -74,8 +88,28 @@ class Revision:
 
     @property
     def accepted(self) -> list[Acceptance]:
-        with self._blamed():
+        with suppress(InputError):  # The pull request may be mending this very file.
             return load_accepted(self._corpus_folder)
+        return []
+
+    def load(self) -> None:
+        """Import the old code, without the variables that today's has set, since a prompt may come from one.
+
+        Only code that cannot be imported that way is given them, as it may need those of a plugin such as pytest-env.
+        """
+        with self._blamed():
+            if not self._ask("load") and os.environ != STARTING_ENVIRONMENT:
+                self._stop()
+                self._process = self._start(dict(os.environ))
+                self._ask("load")
+
+    def holds(self, path: Path) -> bool:
+        """Return whether a file is in today's tree, and is not an installed copy."""
+        return path.is_relative_to(self._root) and "site-packages" not in path.parts
+
+    def addopts(self) -> list[str]:
+        with self._blamed():
+            return list(self._ask("addopts"))
 
     @cached_property
     def changed_files(self) -> list[Path]:
@@ -105,10 +139,13 @@ class Revision:
         return version
 
     def close(self) -> None:
+        self._stop()
+        self._folder.cleanup()
+
+    def _stop(self) -> None:
         self._process.kill()
         with suppress(OSError), self._process:
             pass
-        self._folder.cleanup()
 
     def _check_out(self) -> None:
         # `git archive` would leave out whatever the project marks export-ignore.
@@ -133,12 +170,10 @@ class Revision:
         moved = [it.parent for it in self.changed_files if it.name == "variants.yaml" and not it.exists()]
         if len(moved) == 1:
             return self._tree / moved[0].relative_to(self._root)
-        raise InputError(
-            f"--against {self.name}: it has no {relative / 'variants.yaml'}, so there is nothing to compare with; "
-            "merge the corpus first, and gate the changes after that"
-        )
+        cause = f"it has no {relative / 'variants.yaml'}, so there is nothing to compare with. Merge the corpus first."
+        raise UnloadableRevision(f"--against {self.name}: {cause}", [])
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self, environment: dict[str, str]) -> subprocess.Popen[bytes]:
         places = [self._root, self._tree, self._corpus_folder]
         search_path = json.dumps([str(Path(it).absolute()) for it in sys.path])
         process = subprocess.Popen(
@@ -146,6 +181,7 @@ class Revision:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=environment,
             # Ctrl-C is for the sweep, which still needs this process to read the answers in flight.
             start_new_session=True,
         )
@@ -178,9 +214,10 @@ class Revision:
             yield
         except InputError as error:
             cause = str(error).replace(f"{self._tree}{os.sep}", "")
-            raise InputError(
+            raise UnloadableRevision(
                 f"--against {self.name}: the old side cannot be loaded: {cause}\n"
-                "It has only what git tracks. If it needs a build step, gate against a baseline file."
+                "It has only what git tracks. If it needs a build step, gate against a baseline file.",
+                self.accepted,
             ) from None
 
 

@@ -17,7 +17,8 @@ from ..records.record import ChainKey
 from ..records.run import PRODUCTION, has_production
 from ..support.errors import InputError, did_you_mean
 
-_RESUMED = ("variants", "cases", "samples", "models", "ablate", "control", "against", "reuse", "no_confirm", "search")
+_RESUMED: tuple[str, ...] = ("variants", "cases", "samples", "models", "models_are_default", "ablate", "control")
+_RESUMED += ("reuse", "search", "against", "commit", "no_confirm")
 
 
 class SweepOptions(NamedTuple):
@@ -29,10 +30,14 @@ class SweepOptions(NamedTuple):
     cases: list[str] | None = None
     samples: int | None = None
     models: list[str] | None = None
+    models_are_default: bool | None = None
+    """`models_are_default` is true under pytest if `--model` was not typed, and so can only come from `addopts`."""
     ablate: str | None = None
     control: str | None = None
     against: str | None = None
     """`against` is a git revision, or the absolute path of a stored run."""
+    commit: str | None = None
+    """`commit` is what that revision stood for when the run began, which `--resume` must keep to."""
     no_confirm: bool | None = None
     reuse: str | None = None
     resume: bool = False
@@ -55,6 +60,8 @@ class SweepOptions(NamedTuple):
 
     def resuming(self, earlier: dict[str, Any]) -> "SweepOptions":
         kept: dict[str, Any] = {name: earlier.get(name) for name in _RESUMED if getattr(self, name) is None}
+        if self.against not in (None, earlier.get("against")):
+            kept["commit"] = None
         return self._replace(**kept)
 
 
