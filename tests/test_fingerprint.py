@@ -6,7 +6,7 @@ from types import ModuleType
 
 import pytest
 
-from pytest_activitylabels.sweep.fingerprint import fingerprint
+from pytest_activitylabels.sweep.old_side.fingerprint import fingerprint
 
 HELPERS = """
 import functools, re, textwrap

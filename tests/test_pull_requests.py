@@ -256,6 +256,7 @@ def test_a_missing_revision_or_corpus_is_an_error_that_says_what_to_do(repositor
         repository.gate("origin/main")
     repository.git("switch", "--create", "feature")
     repository.commit()
+    repository.commit()
     repository.git("clone", "--depth=1", scripted.root.as_uri(), str(tmp_path / "clone"))
     monkeypatch.chdir(tmp_path / "clone")
     (tmp_path / "clone/conftest.py").unlink()

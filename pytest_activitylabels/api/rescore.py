@@ -21,8 +21,8 @@ from ..records.storage import load_run, load_sweep, newest_run, save_run, time_a
 from ..support.errors import InputError
 from ..support.text import listed
 from ..sweep.chain import RequestBuilder
-from ..sweep.old_revision import run_of
-from ..sweep.revision import Revision, branch_point
+from ..sweep.old_side.checkout import Revision, branch_point
+from ..sweep.old_side.revision import run_of
 from ..sweep.selection import choose_control, is_a_file
 from .asking import with_models
 

@@ -16,10 +16,10 @@ from ..records.storage import load_run
 from ..support.errors import InputError, did_you_mean
 from .chain import Chain, RequestBuilder, StoredAnswers, forecast
 from .journal import Journal
-from .old_baseline import OldBaseline
-from .old_revision import OldRevision
-from .old_side import OldSide
-from .revision import UnloadableRevision, branch_point
+from .old_side.base import OldSide
+from .old_side.baseline import OldBaseline
+from .old_side.checkout import UnloadableRevision, branch_point
+from .old_side.revision import OldRevision
 from .selection import SweepOptions, is_a_file, select
 
 

@@ -1,8 +1,7 @@
 """A fingerprint covers all the project's code and data that a function can reach.
 
 Two parsers can be compared only on real replies, which cost money. Where their fingerprints are equal, none are needed.
-Comments, docstrings, line numbers and the rest of a module do not count. Any doubt counts as a difference.
-"""
+Comments, docstrings, line numbers and the rest of a module do not count. Any doubt counts as a difference."""
 
 import dis
 import importlib
@@ -18,7 +17,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from ..corpus.fields import content_hash
+from ...corpus.fields import content_hash
 
 _FILE_ACCESS = {"open", "read", "read_text", "read_bytes", "get_data", "get_template", "dotenv_values", "read_csv"}
 # With these, code may reach any part of a module without naming it.

@@ -6,22 +6,22 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..corpus.cases import Case
-from ..corpus.thresholds import share_of
-from ..corpus.variants import Variant
-from ..records.manifest import Git, Manifest, Models
-from ..records.matching import counterparts, same_cases
-from ..records.record import ChainKey, Draw, Record
-from ..records.run import Run
-from ..support.errors import InputError
-from ..support.text import listed
-from ..version import __version__
-from .budget import LIKELY_OUTPUT_TOKENS, input_tokens
-from .chain import Chain, RequestBuilder, StoredAnswers, forecast, read_again
+from ...corpus.cases import Case
+from ...corpus.thresholds import share_of
+from ...corpus.variants import Variant
+from ...records.manifest import Git, Manifest, Models
+from ...records.matching import counterparts, same_cases
+from ...records.record import ChainKey, Draw, Record
+from ...records.run import Run
+from ...support.errors import InputError
+from ...support.text import listed
+from ...version import __version__
+from ..budget import LIKELY_OUTPUT_TOKENS, input_tokens
+from ..chain import Chain, RequestBuilder, StoredAnswers, forecast, read_again
+from ..selection import on_each_model
+from .base import OldCode, OldSide, as_readings
+from .checkout import Revision
 from .fingerprint import fingerprint
-from .old_side import OldCode, OldSide, as_readings
-from .revision import Revision
-from .selection import on_each_model
 
 # Output costs about five times as much as input.
 _TOKENS_THAT_A_LABEL_COSTS = 5 * LIKELY_OUTPUT_TOKENS

@@ -12,12 +12,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from ..corpus.accepted import ACCEPTED_FILE, Acceptance, load_accepted
-from ..corpus.cases import Step
-from ..corpus.loading import Corpus, load_corpus
-from ..corpus.variants import Variant
-from ..support.errors import InputError
-from ..support.runtime import STARTING_ENVIRONMENT
+from ...corpus.accepted import ACCEPTED_FILE, Acceptance, load_accepted
+from ...corpus.cases import Step
+from ...corpus.loading import Corpus, load_corpus
+from ...corpus.variants import Variant
+from ...support.errors import InputError
+from ...support.runtime import STARTING_ENVIRONMENT
 
 # Git ignores these, though a project often cannot be imported without them. None is likely to hold a prompt.
 _BORROWED = (".env", "_version.py", "*.so", "*.pyd")
@@ -177,7 +177,7 @@ class Revision:
         places = [self._root, self._tree, self._corpus_folder]
         search_path = json.dumps([str(Path(it).absolute()) for it in sys.path])
         process = subprocess.Popen(
-            [sys.executable, "-c", _SERVE.format(f"{__package__}.old_process"), search_path, *map(str, places)],
+            [sys.executable, "-c", _SERVE.format(f"{__package__}.process"), search_path, *map(str, places)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,23 +1,20 @@
-"""The old side is what a sweep is gated against. It knows which cases are touched, and builds the old requests.
-
-A case is touched if its requests differ between the old code and today's. Where the edit was makes no difference.
-"""
+"""The old side is what a sweep is gated against. A case is touched if its requests differ between that and today."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..corpus.cases import Case, Step
-from ..corpus.project import ProjectCode
-from ..corpus.variants import Variant
-from ..records.manifest import Investigation
-from ..records.record import TOKEN_COUNTS, ChainKey, Draw, Record
-from ..records.run import Run
-from ..support.errors import InputError
-from .chain import Chain, RequestBuilder
-from .revision import Revision
-from .selection import Selection
+from ...corpus.cases import Case, Step
+from ...corpus.project import ProjectCode
+from ...corpus.variants import Variant
+from ...records.manifest import Investigation
+from ...records.record import TOKEN_COUNTS, ChainKey, Draw, Record
+from ...records.run import Run
+from ...support.errors import InputError
+from ..chain import Chain, RequestBuilder
+from ..selection import Selection
+from .checkout import Revision
 
 # Earlier labels are not known before a run, so both sides' builders are tried on each of these kinds.
 _HISTORIES: tuple[Callable[[int], str], ...] = (

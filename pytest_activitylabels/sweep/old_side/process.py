@@ -1,8 +1,7 @@
 """This is the process in which a revision's code runs. It answers a `Revision`, one line of JSON at a time.
 
 An editable install, PYTHONPATH or an installed copy would each offer it today's modules. Taking those would pass every
-edit as unchanged, so every way to today's tree is turned toward the old one.
-"""
+edit as unchanged, so every way to today's tree is turned toward the old one."""
 
 import importlib.metadata
 import importlib.util
@@ -17,10 +16,10 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import unquote, urlparse
 
-from ..corpus.cases import Step
-from ..corpus.loading import Corpus, load_corpus
-from ..corpus.project import ProjectCode, call_project, find_project, load_project_code
-from ..support.errors import InputError
+from ...corpus.cases import Step
+from ...corpus.loading import Corpus, load_corpus
+from ...corpus.project import ProjectCode, call_project, find_project, load_project_code
+from ...support.errors import InputError
 from .fingerprint import fingerprint
 
 _OUR_PACKAGE = __name__.partition(".")[0]

@@ -6,18 +6,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..corpus.cases import Case
-from ..corpus.templates import GuardedRenderer, render_template
-from ..corpus.variants import PromptBuilder, Variant
-from ..records.matching import counterparts, same_cases
-from ..records.record import Draw, Record, history_of, prompt_id
-from ..records.run import Run
-from ..records.storage import load_run
-from ..support.errors import InputError
-from ..support.secrets import redact
-from .chain import Chain, RequestBuilder, read_again
-from .old_side import OldCode, OldSide, as_readings
-from .revision import commits_that_may_have_made
+from ...corpus.cases import Case
+from ...corpus.templates import GuardedRenderer, render_template
+from ...corpus.variants import PromptBuilder, Variant
+from ...records.matching import counterparts, same_cases
+from ...records.record import Draw, Record, history_of, prompt_id
+from ...records.run import Run
+from ...records.storage import load_run
+from ...support.errors import InputError
+from ...support.secrets import redact
+from ..chain import Chain, RequestBuilder, read_again
+from .base import OldCode, OldSide, as_readings
+from .checkout import commits_that_may_have_made
 
 _STORED_PROMPTS = PromptBuilder(python="stored:prompts")
 
