@@ -1,6 +1,6 @@
 """Derive the shipped corpus's limits for the local model: python -m benchmarks.local_limits RECORD [OTHER_RECORD...]
 
-RECORD holds many samples, from `pytest -p activitylabels --variants baseline,shipping --model local --samples 10`.
+RECORD holds several samples, from `pytest -p activitylabels --variants baseline,shipping --model local --samples 6`.
 Other records, such as another machine's, are only held against the limits. All labels are graded again with today's
 checks. The exit code is 1 if the corpus has a limit below the derived one, or if any one sample would have failed.
 """

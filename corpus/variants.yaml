@@ -57,7 +57,7 @@ models:
       example-echo: null
       intent-echo: null
       meta: null
-    # These two were sampled many times, and `python -m benchmarks.local_limits` derives their limits.
+    # These two were sampled six times, and `python -m benchmarks.local_limits` derives their limits.
     # Another processor rounds differently and writes other labels, so the limits are far above the usual rates.
     variants:
       baseline:
