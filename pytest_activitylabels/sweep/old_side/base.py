@@ -113,7 +113,7 @@ class OldSide:
             try:
                 if not code or code.resends:
                     raise InputError("its code cannot be run")
-                old = _requests(code.builder, code.variant, self._as_it_was(case))
+                old = _requests(code.builder, code.variant, as_it_was := self._as_it_was(case))
             except InputError as error:
                 if name not in self._unbuildable:
                     self._selection.warnings.append(f"The old {name} can make no request for {case.id}: {error}")
@@ -121,7 +121,9 @@ class OldSide:
                 self._touched[name].append(case.id)
                 continue
             try:
-                is_touched = old != _requests(self._builder, self._variants[name], case)
+                new = _requests(self._builder, self._variants[name], case)
+                # If the old code makes the same of today's columns, it was the case that changed and not the code.
+                is_touched = old != new and (as_it_was is case or _requests(code.builder, code.variant, case) != new)
             except InputError:
                 is_touched = True
             self._touched[name] += [case.id] if is_touched else []
