@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from pytest_activitylabels.records.storage import load_run
+
 from .support.project import ROOT
 
 LIBRECHAT = {
@@ -97,7 +99,11 @@ def test_with_nothing_stored_rescore_says_what_to_do(cli):
 
 @pytest.mark.parametrize(
     ("version", "labels", "verdict"),
-    [("v1", 10, "significance with 3 pairs"), ("v2", 24, "in case one, and fresh draws")],
+    [
+        ("v1", 10, "significance with 3 pairs"),
+        ("v2", 24, "in case one, and fresh draws"),
+        ("v3", 30, "in case one, and fresh draws"),
+    ],
 )
 def test_what_a_release_stored_still_opens_whole(project, server, cli, version, labels, verdict):
     shutil.copytree(ROOT / "tests" / "released" / version, project.root, dirs_exist_ok=True)
@@ -108,6 +114,11 @@ def test_what_a_release_stored_still_opens_whole(project, server, cli, version, 
         assert record["label"] in project.read("results/latest.md")
     project.sweep("--reuse", "record.json", "--samples", stored["args"]["samples"]).expect(0, f"{labels} reused, 0 new")
     assert server.count == 0
+
+
+def test_a_released_run_that_sent_only_what_was_touched_still_opens():
+    run = load_run(ROOT / "tests" / "released" / "v3" / "against-a-revision.json")
+    assert (list(run.unsent), len(run.records), run.accepted[0].regression) == (["baseline"], 15, "md")
 
 
 def test_released_votes_still_open(cli):

@@ -43,7 +43,7 @@ class LabelContext:
     """The variant's example turns, as (prompt, label)."""
     stop_reason: StopReason = "end"
     parse_error: str | None = None
-    """Why the variant's `parse` could not read the reply, which then stands as the label."""
+    """`parse_error` says why the variant's `parse` could not read the reply, which then stands as the label."""
     ask: Ask = no_model
     scene: "Scene | None" = field(default=None, init=False, repr=False, compare=False)
     """The built-in checks keep their reading of the prompt here. They get it through `scene_of`."""

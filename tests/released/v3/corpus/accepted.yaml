@@ -1,0 +1,1 @@
+- {regression: md, variant: shipping, reason: Bold is wanted now}
