@@ -177,7 +177,7 @@ class Scenario:
 
 
 # The settings were tuned on seeds below this.
-FIRST_SEED = 10_000
+FIRST_SEED = 20_000
 EDITS = {
     "harmless": (harmless, 600),
     "10% → 40% everywhere": (Everywhere(0.1, 0.4), 300),

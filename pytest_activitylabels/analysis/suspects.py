@@ -20,7 +20,7 @@ CONFIRM_ALPHA = 0.01
 
 WIDE_P = 0.02
 """A flag is a suspect on all steps together when its rise has a p-value of at most this."""
-WIDE_P_OF_ANY_FLAG = 0.13
+WIDE_P_OF_ANY_FLAG = 0.12
 STEP_RISE = 0.45
 """A flag is a suspect on one step when its rate there is this far above what was to be expected."""
 _PRIOR_LABELS = 3
@@ -113,7 +113,9 @@ def inquire(
         so_far = so_far._replace(old=old, new=new, p=min(p * suspects, 1.0))
         if so_far.p <= CONFIRM_ALPHA:
             return so_far._replace(outcome="confirmed")
-        before = rate_of(suspect.measure, suspect.steps, old, measuring) if old else suspect.old_rate
+        # Until the old side is drawn, a single case's rate rests on a few labels, and so is only half believed.
+        assumed = suspect.old_rate / 2 if len(suspect.steps) == 1 else suspect.old_rate
+        before = rate_of(suspect.measure, suspect.steps, old, measuring) if old else assumed
         if rate_of(suspect.measure, suspect.steps, new, measuring) - before < share * suspect.expected_rise:
             return so_far._replace(outcome="cleared")
     return so_far
