@@ -70,7 +70,7 @@ def test_nothing_stands_out_when_the_faults_are_spread_evenly(grade):
         (CHAT, "holds no labels to grade"),
         ([generation(None)], "left out 1 generation with no recorded reply"),
         ([generation(GOOD, level="ERROR", statusMessage="overloaded")], "left out 1 generation that failed"),
-        ([generation("word " * 60)], "mostly run past 30 words (header ×1); --name grades them"),
+        ([generation("word " * 60, name="answer")], "mostly run past 30 words (answer ×1); --name grades them"),
         ([generation(CHAT[1], input=CHAT[:1])], "left out 1 turn of an agent"),
         ([{"prompt": "Name this"}], "with no recorded reply"),
         ([generation("")], "holds no labels to grade"),
@@ -130,13 +130,65 @@ def test_titles_are_graded_as_titles(grade):
     grade(titles, "--kind", "header").expect(0, "len, on 1 label")
 
 
+def test_each_name_is_read_and_checked_in_its_own_way(grade):
+    title = generation('{"title": "Flat bread"}', "t9", name="title", input="User: Why is my bread so flat?")
+    ran = grade([*each_alone([GOOD, "Tag rejected"]), title])
+    ran.expect(0, "under title are JSON", "under title seem to be titles", "len, on 1 label", "(2 of 3)")
+
+
+def test_a_corpus_without_a_parser_does_not_excuse_json(scripted, grade):
+    scripted.write("corpus/variants.yaml", VARIANTS + "thresholds: {meta: 0}")
+    grade([generation(json.dumps({"title": GOOD}))]).expect(1, "give baseline `parse: {json: title}`")
+
+
+def test_the_worst_replies_are_not_left_out(grade):
+    whole = json.dumps({"title": GOOD, "why": "word " * 40})
+    grade(each_alone([whole, whole, whole[:20]], name="llm")).expect(0, "unparsed", "(2 of 3)")
+    grade([generation(GOOD), generation("word " * 40, "t2", name="makeTitle")]).expect(0, "(1 of 2)")
+    cut = {"generations": [[{"text": GOOD, "generation_info": {"finish_reason": "length"}}]]}
+    grade([generation(cut)]).expect(0, "truncated")
+
+
+@pytest.mark.parametrize("fields", [{"input": None}, {"output": '{"choices": [{"mess'}])
+def test_a_label_that_cannot_be_read_is_no_pass(grade, fields):
+    grade([generation(GOOD), generation(LIE, "t2") | fields]).expect(1, "1 label could not be checked")
+    grade([generation(GOOD), generation(LIE, "t2", name="other") | fields]).expect(0)
+
+
+def test_a_log_of_requests_and_responses_holds_labels(scripted, grade):
+    def logged(messages):
+        choice = {"message": {"role": "assistant", "content": LIE}, "finish_reason": "length"}
+        response = {"id": "c1", "created": 1772359200, "model": "mini", "choices": [choice]}
+        return {"request": {"messages": messages}, "response": response}
+
+    ran = grade(
+        [
+            logged(generation(LIE)["input"]),
+            logged([{"role": "user", "content": "How do I write an HTTP header parser?"}]),
+        ]
+    )
+    ran.expect(0, "2026-03-01 · mini", "truncated", "left out 1 chat", "(0 of 1)")
+    scripted.cli("import", "export.json").expect(0)
+    [step] = cases_of(scripted)["export-1"].steps
+    assert (step.verbatim, step.production) == (PUSH, LIE)
+
+
+def test_quotes_that_a_sweep_would_strip_are_not_pinned(scripted, grade):
+    grade([generation(f"'{GOOD}'")], "--to-cases", 1).expect(0, "quote, on 1 label", "`quote` is not pinned")
+    assert not (scripted.root / "corpus").exists()
+
+
 def test_a_corpus_sets_the_checks_the_parser_and_the_exit_code(scripted, grade):
     variants = "variants: {baseline: {instruction: A, parse: {json: header}}}\nchecks: {len: {max: 5}}\n"
     labels = each_alone(json.dumps({"header": it}) for it in (LIE, GOOD, GOOD, f"{GOOD} again"))
     scripted.write("corpus/variants.yaml", variants + "thresholds: {false-success: 25%, len: 25%}")
     grade(labels).expect(0, "passed: 50% of labels are clean", "5 of 5 thresholds of baseline held")
     scripted.write("corpus/variants.yaml", variants + "thresholds: {false-success: 20%, len: 3}")
-    grade(labels).expect(1, "false-success on 1 of 4 labels (25%); the limit is 20%", "not applied: len")
+    grade(labels).expect(1, "false-success on 1 of 4 labels (25%); the limit is 20%", "len measured nothing")
+    scripted.write("corpus/cases/four.json", {"steps": [{"id": it, "verbatim": it} for it in "abcd"]})
+    scripted.write("corpus/variants.yaml", variants + "thresholds: {len: 1}")
+    grade(labels).expect(0, "the limit on len, 1 in the corpus's 4 steps, was taken as 25%")
+    grade(labels[1:]).expect(1, "len on 1 of 3 labels")
 
 
 def test_a_models_own_thresholds_apply_to_its_labels_alone(scripted, grade):
@@ -163,7 +215,8 @@ def test_judges_see_a_seeded_sample_and_only_on_request(scripted, grade):
     scripted.write("corpus/variants.yaml", VARIANTS + JUDGED)
     scripted.responders["judge"] = lambda request: "It is not.\nFAIL"
     labels = each_alone([GOOD] * 30)
-    grade(labels).expect(0, "not applied: truthful")
+    grade(labels).expect(1, "truthful measured nothing", "--no-ask")
+    grade(labels, "--no-ask").expect(0, "the threshold on truthful was not applied")
     assert not scripted.asked
     grade(labels, "--ask", "--sample", 5).expect(1, "truthful on 5 of 5 labels", "judges saw 5 of 30", "(30 of 30)")
     grade(labels, "--ask", "--sample", 5).expect(1, "5 were stored")
@@ -248,6 +301,7 @@ def test_an_incident_may_come_as_a_transcript_without_its_label(scripted, grade)
         (["--max-cost", 1], "no effect without --ask"),
         (["--sample", 9], "no effect without --ask"),
         (["--step", 1], "no effect without --mentions"),
+        (["--mentions", "not pushed", "--avoids", "push*"], "no label could pass"),
         (["--mentions", "a|"], "need some words"),
         (["--mentions", "tag"], "several traces, such as t0 and t1; name one with --trace"),
         (["--trace", "t0", "--mentions", "tag"], "no label of this trace breaks that expectation"),

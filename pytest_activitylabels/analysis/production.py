@@ -114,9 +114,7 @@ class ProductionTally:
 
     def add(self, record: Record, origin: LabelOrigin, *, was_judged: bool) -> None:
         if record.check_error:
-            # A label that could not be checked is not clean, so it enters no rate, and fails the run.
-            self._unchecked += 1
-            self._first_error = self._first_error or f"trace {record.case_id}: {record.check_error}"
+            self.add_unchecked(1, f"as in trace {record.case_id}: {record.check_error}")
             return
         flags = set(map(flag_name, record.flags or ()))
         if not flags.issubset(self.judges):
@@ -133,6 +131,11 @@ class ProductionTally:
         for counts in counted_in:
             counts.add(origin.session % _CLUSTERS, flags, day, was_judged=was_judged)
 
+    def add_unchecked(self, labels: int, why: str) -> None:
+        """A label that could not be checked is not clean, so it enters no rate, and fails the run."""
+        self._unchecked += labels
+        self._first_error = self._first_error or why
+
     def outliers(self) -> Iterator[Outlier]:
         """Yield, for each dimension and flag, every group that stands out. A bad deploy shows here."""
         for dimension, groups in self.groups.items():
@@ -145,30 +148,28 @@ class ProductionTally:
 
     def verdicts(self) -> Iterator[Verdict]:
         if self._unchecked:
-            message = f"{counted(self._unchecked, 'label')} could not be checked, as in {self._first_error}"
+            message = f"{counted(self._unchecked, 'label')} could not be checked, {self._first_error}"
             yield Verdict("error", "checks", False, message)
         for (name, limits), limited in self._limited.items():
             models = listed(sorted(it or "no recorded model" for it in limited.models))
             arm = f"{name or 'production'} on {models}" if len(self._limited) > 1 else "production"
             for flag, limit in limits:
-                if not self._why_not_applied(flag, limit, limited):
+                if why := self._why_not_measured(flag, limit, limited):
+                    message = f"{arm}: the threshold on {flag} measured nothing, since {why}"
+                    yield Verdict("threshold", f"{arm}-{flag}", False, message, variant=arm, flag=flag)
+                else:
                     measures = limited.openers if flag == OPENER_COLLAPSE else {flag: limited.counts.flagged(flag)}
                     row = Row(arm, "", 1, measures, limited.counts.labels(flag), source=[])
                     yield from threshold_verdicts(arm, [row], {flag: limit}, {}, self.checks)
 
-    def thresholds_not_applied(self) -> list[str]:
-        reasons = (
-            f"{flag} ({why})"
-            for (_, limits), limited in self._limited.items()
-            for flag, limit in limits
-            if (why := self._why_not_applied(flag, limit, limited))
-        )
-        return list(dict.fromkeys(reasons))
-
-    def _why_not_applied(self, flag: str, limit: str | int, limited: _Limited) -> str | None:
+    def _why_not_measured(self, flag: str, limit: str | int, limited: _Limited) -> str | None:
         if isinstance(limit, int) and limit:
-            return "its limit counts the labels of one sweep; write it as a share"
-        return None if limited.counts.labels(flag) else "a judge sees a sample of the labels, and only with --ask"
+            return f"its limit of {limit} counts among the corpus's steps, and there are none; write it as a share"
+        if limited.counts.labels(flag):
+            return None
+        if self.total.labels(flag):
+            return "its judge saw none of these labels; raise --sample"
+        return "its judge saw no label; give --ask to pay for a sample, or --no-ask to go without"
 
     def _group(self, groups: dict[str, FlagCounts], key: str) -> FlagCounts:
         if key not in groups:

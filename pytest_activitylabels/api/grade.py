@@ -2,10 +2,12 @@
 
 import asyncio
 import gc
+import math
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -69,6 +71,8 @@ class GradeOptions:
     kind: TextKind | None = None
     judged: int = 0
     """This is the size of the sample that judges are asked about."""
+    skips_judges: bool = False
+    """Unless the user says so, a judge's threshold that measured nothing fails."""
     seed: int = 0
     max_cost: float | None = None
     to_cases: int = 0
@@ -88,16 +92,23 @@ class ExportGrader:
         self._variant: str | None = None
         self._parse: Parse | None = None
         self._functions: Mapping[str, Callable[..., Any]] = {}
+        # With no corpus, how to read and check a label is worked out for each generation's name.
+        self._parse_by_name: dict[str, Parse] = {}
+        self._kind_by_name: dict[str, TextKind] = {}
         if options.needs_corpus or options.variant or (options.corpus / "variants.yaml").exists():
             self._use_corpus(load_corpus(options.corpus, with_cases=False))
         else:
-            self._use_defaults_of(options.kind or "header")
+            self._config = _defaults_of(options.kind or "header")
+            self._checks = checks_on(self._config, self._own)
         self._judges = {name: check for name, check in self._checks.items() if "model" in check.needs}
         if options.judged and not self._judges:
             raise InputError(
                 f"--ask: there is no judge to ask; add one under `judges` in {options.corpus}/variants.yaml"
             )
-        self._existing = ExistingCases(options.corpus) if options.to_cases else None
+
+    @cached_property
+    def _existing(self) -> ExistingCases:
+        return ExistingCases(self._options.corpus)
 
     def _use_corpus(self, corpus: Corpus) -> None:
         config, kind = corpus.config, self._options.kind
@@ -109,14 +120,11 @@ class ExportGrader:
         if self._parse and self._parse.python:
             self._functions = corpus.functions_of(self._variant)
 
-    def _use_defaults_of(self, kind: TextKind) -> None:
-        self._config = VariantsFile.model_construct(variants={}, checks=with_defaults_of(kind, {}))
-        self._checks = checks_on(self._config, self._own)
-
     def grade(self) -> ProductionReport:
         """Raise InputError if the export holds no label, since no labels must never read as clean labels."""
         # Any of the labels kept for pinning may turn out to be in the corpus already.
-        room = MOST_EXAMPLES + self._options.to_cases + (len(self._existing.step_hashes) if self._existing else 0)
+        to_cases = self._options.to_cases
+        room = MOST_EXAMPLES + (to_cases and to_cases + len(self._existing.step_hashes))
         with Spool[ProductionLabel]() as spool:
             labels = self._find_labels(spool, self._traces())
             if not labels:
@@ -124,6 +132,8 @@ class ExportGrader:
             tally, worst = ProductionTally(self._checks, self._judges, self._limits), WorstLabels(self._checks, room)
             judgements = self._ask_judges(labels) if self._options.judged else {}
             asyncio.run(self._grade_all(labels, judgements, tally, worst))
+        if labels.unread:
+            tally.add_unchecked(labels.unread, "since a reply or its prompt could not be read; see the notes")
         if 0 < tally.total.labels() == tally.total.flagged("empty"):
             self._notes.add("every reply is empty")
             raise self._no_labels()
@@ -134,8 +144,11 @@ class ExportGrader:
     def pin_worst(self, report: ProductionReport) -> Iterator[Line]:
         """Write the worst and most varied labels as cases, and yield what to tell the user."""
         options, existing = self._options, self._existing
-        assert existing
-        drafts = list(islice(report.worst.pins(existing, self._config.gated(self._checks)), options.to_cases))
+        flags = self._config.gated(self._checks)
+        if not self._variant and "quote" in report.worst.by_flag():
+            flags.remove("quote")
+            yield Line("note: `quote` is not pinned, since a sweep strips the quotes around a reply", "yellow")
+        drafts = list(islice(report.worst.pins(existing, flags), options.to_cases))
         if len(drafts) < options.to_cases:
             found = f"only {counted(len(drafts), 'step')}" if drafts else "no step"
             yield Line(f"note: {found} with a flagged label to pin, apart from those that the corpus has", "yellow")
@@ -146,6 +159,7 @@ class ExportGrader:
 
     def pin_incident(self, expectation: Expectation, step_number: int | None) -> Iterator[Line]:
         """Write one step of one trace as a case that holds its label to the expectation."""
+        _refuse_contradiction(expectation)
         options, traces = self._options, list(_of_one_session(self._traces()))
         with Spool[ProductionLabel]() as spool:
             labels = [it for it, _ in self._find_labels(spool, traces)]
@@ -165,7 +179,7 @@ class ExportGrader:
         files = case_files(
             [draft._replace(name=name, unwritten=sent)], options.corpus, keep_secrets=options.keep_secrets
         )
-        yield from write_cases(files, ExistingCases(options.corpus), Notes())
+        yield from write_cases(files, self._existing, Notes())
 
     def _traces(self) -> Iterator[Trace]:
         options, remarks, read, is_found = self._options, list[str](), count(1), False
@@ -188,12 +202,19 @@ class ExportGrader:
 
     def _find_labels(self, spool: Spool[ProductionLabel], traces: Iterable[Trace]) -> ProductionLabels:
         labels = ProductionLabels(spool, traces, self._options.name, self._notes)
-        if (key := labels.json_key) and not self._parse:
-            self._parse = Parse(json=key)
-            self._notes.add(f"most replies are JSON, so each label was read as with `parse: {{json: {key}}}`")
-        if labels.are_titles and not (self._variant or self._options.kind):
-            self._use_defaults_of("title")
-            self._notes.add("these labels seem to be titles, and were graded as such; --kind names another kind")
+        for name, key in labels.json_keys.items() if not self._parse else ():
+            mostly, parse = f"most replies{_under([name], labels)} are JSON", f"`parse: {{json: {key}}}`"
+            if self._variant:
+                self._notes.add(f"{mostly}; if the product reads them as such, give {self._variant} {parse}")
+            else:
+                self._parse_by_name[name] = Parse(json=key)
+                self._notes.add(f"{mostly}, so each label was read as with {parse}")
+        if (titles := labels.names_of_titles) and not (self._variant or self._options.kind):
+            self._kind_by_name = dict.fromkeys(titles, "title")
+            checks = checks_on(_defaults_of("title"), self._own)
+            self._checks = checks if len(titles) == len(labels.names) else {**checks, **self._checks}
+            remark = "seem to be titles, and were graded as such; --kind names another kind"
+            self._notes.add(f"the labels{_under(titles, labels)} {remark}")
         return labels
 
     def _no_labels(self) -> InputError:
@@ -208,13 +229,26 @@ class ExportGrader:
             return {}
         # An export names a model as its provider does, and a corpus puts `openai:` before all that are not Claude.
         spelled = model if ":" in model or model.startswith("claude") else model and f"openai:{model}"
-        return self._config.thresholds_for(self._variant, spelled or self._config.variants[self._variant].model or "")
+        limits = self._config.thresholds_for(self._variant, spelled or self._config.variants[self._variant].model or "")
+        for judge in [it for it in self._judges if it in limits and self._options.skips_judges]:
+            del limits[judge]
+            self._notes.add(f"--no-ask: the threshold on {judge} was not applied")
+        return {flag: self._as_share(flag, limit) for flag, limit in limits.items()}
+
+    def _as_share(self, flag: str, limit: str | int) -> str | int:
+        """A count limits the labels of one sample of the corpus, so an export is held to the same share."""
+        if isinstance(limit, str) or not limit or not (steps := self._existing.counting_steps):
+            return limit
+        share = f"{min(math.ceil(10_000 * limit / steps) / 100, 100):g}%"
+        self._notes.add(f"the limit on {flag}, {limit} in the corpus's {counted(steps, 'step')}, was taken as {share}")
+        return share
 
     def _read(self, label: ProductionLabel) -> tuple[str, str | None]:
         """Return the label as the corpus's variant reads a reply, and why it could not be parsed, if so."""
-        if not (self._variant or self._parse):
+        parse = self._parse_by_name.get(label.name, self._parse)
+        if not (self._variant or parse):
             return label.text, None
-        text, error = parsed(label.text, self._parse, self._functions)
+        text, error = parsed(label.text, parse, self._functions)
         return text, error if label.is_raw else None
 
     def _with_history(self, labels: ProductionLabels) -> Iterator[tuple[GradedLabel, int]]:
@@ -236,10 +270,16 @@ class ExportGrader:
     async def _grade_all(
         self, labels: ProductionLabels, judgements: Mapping[int, Record], tally: ProductionTally, worst: WorstLabels
     ) -> None:
-        grader = Grader({name: check for name, check in self._checks.items() if name not in self._judges})
+        usual = self._checks if self._variant else checks_on(self._config, self._own)
+        graders: dict[TextKind | None, Grader] = {
+            kind: Grader(checks_on(_defaults_of(kind), self._own)) for kind in set(self._kind_by_name.values())
+        }
+        graders[None] = Grader({name: check for name, check in usual.items() if name not in self._judges})
         stream, total = enumerate(self._with_history(labels)), len(labels)
         while batch := list(islice(stream, _LABELS_IN_A_BATCH)):
-            await grader.grade_labels([(graded.record, _context(graded)) for _, (graded, _) in batch])
+            for kind, grader in graders.items():
+                own = (graded for _, (graded, _) in batch if self._kind_by_name.get(graded.label.name) == kind)
+                await grader.grade_labels([(graded.record, _context(graded)) for graded in own])
             for position, (graded, session) in batch:
                 label, record = graded.label, graded.record
                 if judged := judgements.get(position):
@@ -271,6 +311,23 @@ class ExportGrader:
             f"judges saw {len(sample):,} of {counted(len(labels), 'label')} (seed {options.seed}): {bought}"
         )
         return {position: graded.record for position, graded in sample.items()}
+
+
+def _defaults_of(kind: TextKind) -> VariantsFile:
+    return VariantsFile.model_construct(variants={}, checks=with_defaults_of(kind, {}))
+
+
+def _under(names: Sequence[str], labels: ProductionLabels) -> str:
+    """Name the generations that a note is about, unless it is about them all."""
+    return "" if len(names) == len(labels.names) else f" under {listed(it or 'no name' for it in names)}"
+
+
+def _refuse_contradiction(expectation: Expectation) -> None:
+    avoiding = Expectation(avoids=expectation.avoids)
+    for words in expectation.mentions:
+        choices = [words] if isinstance(words, str) else words
+        if all("*" not in it and unmet(avoiding, it) for it in choices):
+            raise InputError(f"no label could pass, since --avoids forbids what --mentions asks for: {listed(choices)}")
 
 
 def _production_variant(config: VariantsFile, asked: str | None) -> str:

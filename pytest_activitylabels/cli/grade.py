@@ -2,7 +2,7 @@
 
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--variant", type=from_system, metavar="NAME", help="whose thresholds and `parse` apply (default: baseline)")
     add("--kind", choices=get_args(TextKind), help="the kind of text, if there is no corpus (default: header or title)")
     add("--to-cases", type=int, metavar="N", help="pin the N worst and most varied labels as cases")
-    add("--ask", action="store_true", help="ask the corpus's judges about a sample of the labels")
+    add("--ask", action=BooleanOptionalAction, help="ask the corpus's judges about a sample, or skip their thresholds")
     add("--sample", type=int, metavar="N", help=f"how many labels the judges see (default: {DEFAULT_JUDGED})")
     add_max_cost(parser)
     add = parser.add_argument_group("pinning one incident").add_argument
@@ -56,6 +56,7 @@ def run(arguments: Namespace) -> int:
         variant=arguments.variant,
         kind=arguments.kind,
         judged=(arguments.sample or DEFAULT_JUDGED) if arguments.ask else 0,
+        skips_judges=arguments.ask is False,
         seed=arguments.seed,
         max_cost=arguments.max_cost,
         to_cases=arguments.to_cases or 0,

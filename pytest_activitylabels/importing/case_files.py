@@ -54,6 +54,8 @@ class ExistingCases:
         self.names: set[str] = set()
         """These are the ids and file names in use, folded as `case_files` compares them."""
         self.step_hashes: set[str] = set()
+        self.counting_steps = 0
+        """This is how many labels one sample of a sweep holds to the thresholds."""
         self._has_calls = self._has_chats = False
         for path in case_paths(corpus):
             self.names.add(path.stem.casefold())
@@ -73,6 +75,7 @@ class ExistingCases:
     def _add(self, case: Case, path: Path) -> None:
         self.by_id[case.id] = path, case.hash
         self.names.add(case.id.casefold())
+        self.counting_steps += 0 if case.exemption else len(case.steps)
         self.step_hashes.update(map(_step_hash, case.steps))
         self._has_calls = self._has_calls or any(step.calls for step in case.steps)
         self._has_chats = self._has_chats or any("turns" in step.vars for step in case.steps)

@@ -1,7 +1,7 @@
 """The labels that production wrote are found in traces, each with the step that it was written for."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +11,7 @@ from ..corpus.cases import Step
 from ..support.text import listed
 from .drafts import check_generation_name
 from .entry import Notes
+from .messages.dialects import JSON_LABEL
 from .pairing import labelled_batches
 from .spool import Spool
 from .steps import (
@@ -26,7 +27,7 @@ from .steps import (
 )
 from .trace import Generation, Trace
 
-_JSON_LABEL = re.compile(r'"(\w*(?:title|label|header|headline|summary))"\s*:\s*"', re.IGNORECASE)
+_NAME_OF_A_LABEL = re.compile("title|label|header|headline", re.IGNORECASE)
 _HEADING = re.compile(r"^(?:[^\n:]{1,40}:|<\w+>)", re.MULTILINE)
 
 
@@ -79,19 +80,22 @@ class ProductionLabels:
         """With no `name`, a generation counts as a label unless it is an agent's turn or its kind writes at length."""
         self._spool = spool
         self._agents: set[int] = set()
-        self._json_keys: Counter[str] = Counter()
+        self._json_keys: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._titles: Counter[str] = Counter()
         names: Counter[str] = Counter()
+        unread: Counter[str] = Counter()
         for position, trace in enumerate(traces):
             names.update(it.name for it in trace.generations if it.name)
             if not name:
                 self._agents.update(speaker_of(it) for it in trace.generations if it.uses_tools)
-            for label in labels_in(trace, name, notes):
+            for label in labels_in(trace, name, notes, unread):
                 chain = f"session {trace.session}" if trace.session else f"{position:012}"
                 spool.add(f"{chain} {label.name}", label, label.started or 0)
         check_generation_name(name, names)
         self.names = self._count_labels(notes, takes_long_replies=bool(name))
         """This gives the number of labels under each generation's name."""
+        self.unread = sum(unread[it] for it in self.names)
+        """This counts the replies under those names whose text or prompt could not be read."""
         if len(self.names) > 1:
             tally = listed(f"{it or 'no name'} ×{count:,}" for it, count in self.names.most_common())
             notes.add(f"the labels come from generations of several names ({tally}); --name grades those of one")
@@ -106,13 +110,14 @@ class ProductionLabels:
             yield from ((label, position == 0) for position, label in enumerate(wanted))
 
     @property
-    def json_key(self) -> str | None:
-        """Return the key of the label, if most replies are JSON. Then that is production's format, and no fault."""
-        return next((key for key, count in self._json_keys.most_common(1) if 2 * count > len(self)), None)
+    def json_keys(self) -> dict[str, str]:
+        """Return the label's key for each name whose replies are mostly JSON, which is then production's format."""
+        commonest = ((name, *it) for name in self.names for it in self._json_keys[name].most_common(1))
+        return {name: key for name, key, count in commonest if 2 * count > self.names[name]}
 
     @property
-    def are_titles(self) -> bool:
-        return 2 * sum(self._titles[name] for name in self.names) > len(self)
+    def names_of_titles(self) -> list[str]:
+        return [name for name, count in self.names.items() if 2 * self._titles[name] > count]
 
     def _is_an_agents(self, label: ProductionLabel) -> bool:
         return label.speaker in self._agents and not label.batch
@@ -125,28 +130,35 @@ class ProductionLabels:
                 notes.count("left out {} of an agent", "turn")
             else:
                 replies[label.name] += 1
-                self._json_keys.update(_JSON_LABEL.findall(label.text)[:1] if label.text.startswith("{") else ())
+                keys = JSON_LABEL.findall(label.text)[:1] if label.text.startswith(("{", "```")) else []
+                self._json_keys[label.name].update(keys)
                 self._titles[label.name] += label.seems_a_title
-                long[label.name] += len(label.text.split()) > LONGEST_LABEL
-        # Replies without a name could not be asked for with --name, so they always count.
-        answers = [it for it in replies if it and not takes_long_replies and 2 * long[it] > replies[it]]
+                long[label.name] += not keys and len(label.text.split()) > LONGEST_LABEL
+        # Replies without a name could not be asked for with --name, and a `title` that rambles is a bad label.
+        doubtful = (it for it in replies if it and not takes_long_replies and not _NAME_OF_A_LABEL.search(it))
+        answers = [it for it in doubtful if 2 * long[it] > replies[it]]
         if answers:
             tally = listed(f"{it} ×{replies.pop(it):,}" for it in answers)
             notes.add(f"left out generations that mostly run past {LONGEST_LABEL} words ({tally}); --name grades them")
         return replies
 
 
-def labels_in(trace: Trace, name: str | None, notes: Notes) -> list[ProductionLabel]:
-    """Return the replies in a trace that may be labels, or its title if it records no generation."""
-    if not trace.generations:
-        chats = chat_steps(trace) if trace.title and not name else ()
+def labels_in(trace: Trace, name: str | None, notes: Notes, unread: Counter[str]) -> list[ProductionLabel]:
+    """Return the replies in a trace that may be labels, or its title. `unread` counts, by name, those not readable."""
+    generations = trace.generations
+    if not generations and trace.title:
         where = trace.id, trace.source, trace.place, trace.started
-        return [ProductionLabel(trace.title, it.data, None, *where) for it in chats]
-    found = [
-        (it, prompt)
-        for it in trace.generations
-        if (not name or it.name == name) and _may_be_a_label(it, name, notes) and (prompt := prompt_step(it, notes))
-    ]
+        return [ProductionLabel(trace.title, it.data, None, *where) for it in chat_steps(trace) if not name]
+    if not (generations or trace.calls) and trace.messages:
+        notes.count("left out {} with no title and no request for a label", "chat", example=trace.place)
+    found = []
+    for generation in (it for it in generations if not name or it.name == name):
+        if not _may_be_a_label(generation, name, notes):
+            unread[generation.name] += generation.is_unreadable and not generation.uses_tools
+        elif prompt := prompt_step(generation, notes):
+            found.append((generation, prompt))
+        else:
+            unread[generation.name] += 1
     batches = [it.data for it in batch_steps(trace)] if found else []
     labelled = labelled_batches([prompt.data["verbatim"] for _, prompt in found], batches, trace)
     return [_label(trace, *it, None if at is None else batches[at]) for it, at in zip(found, labelled, strict=True)]
@@ -155,6 +167,8 @@ def labels_in(trace: Trace, name: str | None, notes: Notes) -> list[ProductionLa
 def _may_be_a_label(generation: Generation, name: str | None, notes: Notes) -> bool:
     if any(it.calls for it in generation.reply) or (generation.uses_tools and not name):
         notes.count("left out {} of an agent", "turn")
+    elif generation.is_unreadable:
+        pass  # The reader has made a note of it.
     elif generation.error is not None:
         notes.count("left out {} that failed", "generation", example=generation.place)
     elif reply_of(generation) is None:

@@ -199,6 +199,7 @@ def _generation(span: Span, exchange: _Exchange) -> Generation:
         place=span.place,
         error=(span.error or "error") if span.error is not None else unreadable and f"its reply is {unreadable}",
         stop_reason=span.stop_reason or exchange.reply.stop_reason,
+        is_unreadable=bool(unreadable),
     )
 
 

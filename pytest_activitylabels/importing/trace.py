@@ -57,6 +57,8 @@ class Generation:
     error: str | None = None
     """This says why the request failed, or why its reply could not be read."""
     stop_reason: str = ""
+    is_unreadable: bool = False
+    """This is true if a reply was recorded in a shape that no reader knows."""
 
 
 @dataclass(slots=True)
@@ -74,6 +76,8 @@ class Trace:
     """Times are in seconds since 1970."""
     messages: list[Message] = field(default_factory=list)
     generations: list[Generation] = field(default_factory=list)
+    stop_reason: str = ""
+    """This says why a transcript's last reply stopped."""
     input_tokens: int | None = None
     output_tokens: int | None = None
 

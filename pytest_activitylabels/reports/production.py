@@ -56,7 +56,7 @@ class ProductionReport:
                 )
                 yield Line(f"    {shortened(self.reason(graded, flag), 160)}")
         yield Line("")
-        yield from (Line(f"note: {note}", "yellow") for note in self.all_notes)
+        yield from (Line(f"note: {note}", "yellow") for note in self.notes)
         yield from verdict_lines((it for it in self.verdicts if not it.passed), evidence=False)
         yield Line(self.outcome, "green" if self.passed else "red")
 
@@ -82,10 +82,6 @@ class ProductionReport:
             return f"{'' if self.passed else 'FAILED: '}{share}; no threshold was applied"
         held = f"{sum(it.passed for it in limits)} of {counted(len(limits), 'threshold')} of {self.variant} held"
         return f"{'passed' if self.passed else 'FAILED'}: {share}; {held}"
-
-    @property
-    def all_notes(self) -> list[str]:
-        return [*self.notes, *(f"this threshold was not applied: {it}" for it in self.tally.thresholds_not_applied())]
 
     def flag_table(self) -> Table:
         total = self.tally.total

@@ -1,6 +1,7 @@
 """Files that no tracing tool wrote are read here: transcripts, tables of prompts and LibreChat's captured steps."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -45,6 +46,13 @@ _INSTRUCTION = ("system", "instruction")
 _TIME = ("timestamp", "created_at", "time", "date")
 _DETAILS = ("id", "trace_id", "model", *_CONVERSATION, *_INSTRUCTION, *_TIME)
 _EXPECTED = ("expected", "expected_output", "expectedOutput", "expectedoutput")
+_ASKS_FOR_A_LABEL = re.compile(
+    r"\b(?:write|generate|create|give|suggest|produce|return|reply with|respond with)s? (?:[\w,'-]+ ){1,7}"
+    r"(?:title|header|headline|label|commit message|branch name)s?(?:[.,:]|$| (?:for|of|that|in|as|from|\w+ing)\b)"
+    r"|^(?:title|header|label):\s*\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ENDS_OF_A_PROMPT = 300
 _Row = tuple[Any, Path, int, Location]
 """A row is a loose message, with the file, line and location where it stood."""
 
@@ -91,7 +99,27 @@ def _whole(entry: Entry, held: Entry, notes: Notes) -> Trace:
     read_transcript(trace, held.members(), notes, reply)
     if _lists_other_calls(fields, {it.name for it in trace.calls}):
         notes.gap("left out the calls that {} lists beside its messages", "run", example=entry.place)
+    if len(trace.messages) > 1 and trace.messages[-1].role == "assistant" and not (trace.calls or trace.title):
+        trace.generations = list(filter(_asks_for_a_label, [_as_generation(trace, fields)]))
     return describe_run(trace, run_facts(fields))
+
+
+def _as_generation(trace: Trace, fields: dict[str, Any]) -> Generation:
+    """A log may keep the model, the time and the instruction in the request, in the response, or beside them."""
+    details = mapping(fields.get("request")) | mapping(fields.get("response")) | fields
+    *sent, reply = trace.messages
+    if isinstance(instruction := first(details, *_INSTRUCTION, "instructions"), str):
+        sent.insert(0, Message("system", instruction))
+    request = Generation(text(details.get("id")), "", sent, [reply], seconds(first(details, *_TIME, "created")))
+    request.model, request.stop_reason = text(details.get("model")), trace.stop_reason
+    return request
+
+
+def _asks_for_a_label(request: Generation) -> bool:
+    """A logged request has no name to tell it from a chat, so its instruction or either end of its prompt must."""
+    prompt = request.sent[-1].text
+    ends = prompt[:_ENDS_OF_A_PROMPT], prompt[-_ENDS_OF_A_PROMPT:]
+    return any(map(_ASKS_FOR_A_LABEL.search, [*(it.text for it in request.sent if it.role == "system"), *ends]))
 
 
 def _lists_other_calls(fields: dict[str, Any], tools: set[str]) -> bool:

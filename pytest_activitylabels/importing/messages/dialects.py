@@ -35,6 +35,7 @@ _HOLDERS = {
 }
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _JSON_OBJECT = re.compile(r"""\s*"?[\[\s]*\{\s*\\*["'][\w.-]+\\*["']\s*:""")
+JSON_LABEL = re.compile(r'"(\w*(?:title|label|header|headline|summary))"\s*:\s*"', re.IGNORECASE)
 _WORDS_AFTER_JSON = re.compile(r"[\]}][ \t\r]*\n\s*[^\W\d]")
 # A reply that stopped for any other reason, such as a limit or a filter, is not whole.
 _NATURAL_STOP = re.compile(r"$|stop|end|eos|complete|finish|refusal|tool.?(?:call|use)|function.?call", re.I)
@@ -68,7 +69,7 @@ def read_transcript(trace: Trace, messages: Iterable[Entry], notes: Notes, reply
         raise entry.error(str(error)) from None
     stray = len(conversation.stray_results)
     notes.gap("left out the results of {} that the transcript does not hold", "tool call", stray)
-    trace.messages = conversation.messages
+    trace.messages, trace.stop_reason = conversation.messages, conversation.stop_reason
     if is_cut_off(conversation.messages, conversation.stop_reason):
         trace.ended = False
     elif conversation.stop_reason == "end_turn":
@@ -144,7 +145,7 @@ def read_envelope(conversation: Conversation, value: Any, role: Role) -> None:
     """Read a request, whose `role` is "user", or a reply. Bare text is that speaker's words."""
     value = decoded(value)
     if isinstance(value, str):
-        if _JSON_OBJECT.match(value) and not _WORDS_AFTER_JSON.search(value):
+        if _JSON_OBJECT.match(value) and not (_WORDS_AFTER_JSON.search(value) or _is_broken_label(value, role)):
             raise UnknownShapeError("JSON that is cut short or broken")
         _read_message(conversation, {"content": value}, role)
     elif isinstance(value, list):
@@ -153,6 +154,11 @@ def read_envelope(conversation: Conversation, value: Any, role: Role) -> None:
         _read_mapping(conversation, value, role)
     elif value is not None:
         raise UnknownShapeError(shape(value))
+
+
+def _is_broken_label(reply: str, role: Role) -> bool:
+    """JSON that opens with a label is the model's own writing, so its being broken is a fault of the label."""
+    return role == "assistant" and bool(JSON_LABEL.match(reply.lstrip("{ \t\r\n"))) and not _SIGN_OF_CALLS.search(reply)
 
 
 def _read_list(conversation: Conversation, members: list[Any], role: Role) -> None:
@@ -318,7 +324,8 @@ def _as_list(value: Any) -> list[Any]:
 
 def _read_tokens_and_stop(conversation: Conversation, fields: dict[str, Any]) -> None:
     """Note a reply's tokens and why it stopped. mini-SWE-agent and LangChain keep the provider's response apart."""
-    response = mapping(mapping(fields.get("extra")).get("response") or fields.get("response_metadata")) | fields
+    apart = mapping(fields.get("extra")).get("response") or fields.get("response_metadata")
+    response = mapping(apart or fields.get("generation_info")) | fields
     usage = first(response, "usage", "usage_metadata", "usageMetadata", "token_usage", "metrics")
     if usage and (counts := token_counts(usage)) != (None, None):
         conversation.usage[text(response.get("id")) or len(conversation.usage)] = counts
