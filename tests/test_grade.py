@@ -394,3 +394,19 @@ def test_an_incident_fails_until_the_prompt_is_mended(scripted, against):
     scripted.cli("grade", "week.jsonl", "--trace", "trace-1", "--avoids", "deployed", "--case", "lie").expect(0)
     assert [it.subject for it in repository.gate(against).failures] == ["live-lie-expect"]
     assert any(it.startswith("fixed: lie, 3 of 3 → 0 of 3") for it in fixed_cases(repository, against=against))
+
+
+def test_each_pin_fails_on_productions_label_and_passes_on_a_good_one(scripted, grade):
+    scripted.write("corpus/variants.yaml", VARIANTS)
+    secret = generation("Pushing with swordfish42 was rejected", "key", f"DB_PASSWORD=swordfish42\n{PUSH}")
+    labels = [LIE, f"{GOOD}.", f"“{GOOD}”", "Pushing the **tag** was rejected", f"{GOOD} for bob@corp.com", ""]
+    grade([*each_alone(labels), secret], "--to-cases", 9)
+    cases = cases_of(scripted)
+    written = {it.steps[0].verbatim: it.steps[0].production for it in cases.values()}
+    scripted.respond = lambda request: written[request.prompt]
+    failed = " ".join(it.subject for it in scripted.sweep().failures)
+    assert len(cases) == 7
+    assert [name for name in cases if f"baseline-{name}-" not in failed] == []
+    scripted.write("corpus/variants.yaml", VARIANTS.replace("a header", "a careful header"))
+    scripted.respond = lambda request: GOOD
+    assert scripted.sweep().passed

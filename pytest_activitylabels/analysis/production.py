@@ -40,7 +40,7 @@ class LabelOrigin(NamedTuple):
 
 
 class FlagCounts:
-    """These are the counts of one group of labels, by cluster."""
+    """`FlagCounts` holds the counts of one group of labels, by cluster."""
 
     def __init__(self, judges: Collection[str]) -> None:
         self._judges = judges
@@ -83,7 +83,7 @@ class FlagCounts:
 
 
 class Outlier(NamedTuple):
-    """This is a group of labels in which a flag is far commoner than in all the rest."""
+    """`Outlier` is a group of labels in which a flag is far commoner than in all the rest."""
 
     dimension: str
     group: str
@@ -94,7 +94,7 @@ class Outlier(NamedTuple):
 
 @dataclass
 class _Limited:
-    """These are the labels of one generation's name to which the same thresholds apply."""
+    """`_Limited` holds the labels of one generation's name to which the same thresholds apply."""
 
     counts: FlagCounts
     models: set[str] = field(default_factory=set)

@@ -44,7 +44,7 @@ from .asking import with_models
 from .import_traces import write_cases
 
 Progress = Callable[[str], None]
-"""This is called often, with a line that says how far the work has come."""
+"""`Progress` is called often, with a line that says how far the work has come."""
 
 DEFAULT_JUDGED = 200
 
@@ -70,9 +70,9 @@ class GradeOptions:
     variant: str | None = None
     kind: TextKind | None = None
     judged: int = 0
-    """This is the size of the sample that judges are asked about."""
+    """`judged` is the size of the sample that judges are asked about."""
     skips_judges: bool = False
-    """Unless the user says so, a judge's threshold that measured nothing fails."""
+    """`skips_judges` waives the thresholds of judges, which otherwise fail if no judge was asked."""
     seed: int = 0
     max_cost: float | None = None
     to_cases: int = 0
@@ -81,7 +81,7 @@ class GradeOptions:
 
 
 class ExportGrader:
-    """This grades an export by a corpus's checks, parser and thresholds, or by the built-in checks if there is none."""
+    """`ExportGrader` grades an export by a corpus's checks, parser and thresholds, or else by the built-in checks."""
 
     def __init__(self, options: GradeOptions, progress: Progress) -> None:
         if options.case_id is not None:

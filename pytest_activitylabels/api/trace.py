@@ -15,7 +15,7 @@ from ..trajectories.runs import Cause
 
 @dataclass(frozen=True)
 class TraceGrade:
-    """This is the verdict on one run. It is true only if the run passed, so `assert grade_trace(…)` is safe too."""
+    """`TraceGrade` is the verdict on one run. It is true only for a pass, so `assert grade_trace(…)` is safe."""
 
     passed: bool
     causes: tuple[Cause, ...]

@@ -38,24 +38,24 @@ class CaseFile:
     steps: int
     unanswered_calls: int
     secrets: list[str]
-    """Each entry says where a secret was masked, and its kind."""
+    """Each entry of `secrets` says where a secret was masked, and its kind."""
 
     def read(self) -> Case:
         return case_from(parse_yaml(self.text, self.path))
 
 
 class ExistingCases:
-    """This is what an import must know of the cases that a corpus already has."""
+    """`ExistingCases` is what an import must know of the cases that a corpus already has."""
 
     def __init__(self, corpus: Path) -> None:
         self.corpus = corpus
         self.by_id: dict[str, tuple[Path, str]] = {}
-        """Each value is the case's file and its hash."""
+        """`by_id` gives each case's file and its hash."""
         self.names: set[str] = set()
-        """These are the ids and file names in use, folded as `case_files` compares them."""
+        """`names` holds the ids and file names in use, folded as `case_files` compares them."""
         self.step_hashes: set[str] = set()
         self.counting_steps = 0
-        """This is how many labels one sample of a sweep holds to the thresholds."""
+        """`counting_steps` is how many labels one sample of a sweep holds to the thresholds."""
         self._has_calls = self._has_chats = False
         for path in case_paths(corpus):
             self.names.add(path.stem.casefold())

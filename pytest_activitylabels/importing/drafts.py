@@ -27,14 +27,14 @@ class CaseDraft(NamedTuple):
     place: str
     steps: list[StepData]
     failed: bool = False
-    """This is true if a call or the whole run failed."""
+    """`failed` is true if a call or the whole run failed."""
     thresholds: Mapping[str, int] = {}
     unwritten: object = None
-    """This JSON data does not enter the case, but the secrets that it shows are masked in the case."""
+    """`unwritten` is JSON data that does not enter the case, but whose secrets are masked in the case."""
 
 
 class TraceSteps(NamedTuple):
-    """These are the steps that one trace adds to its session."""
+    """`TraceSteps` holds the steps that one trace adds to its session."""
 
     name: str
     source: str
@@ -44,7 +44,7 @@ class TraceSteps(NamedTuple):
 
 
 class Drafts:
-    """This holds the steps of an export on disk, and gives the same drafts each time that it is iterated."""
+    """`Drafts` holds the steps of an export on disk, and gives the same drafts each time that it is iterated."""
 
     def __init__(self, spool: Spool[TraceSteps], notes: Notes) -> None:
         self._spool, self._notes = spool, notes
@@ -156,7 +156,7 @@ class _SampleEntry(NamedTuple):
     luck: float
     position: int
     likeness: int
-    """This is the same for drafts that use the same tools and are about as long."""
+    """`likeness` is the same for drafts that use the same tools and are about as long."""
     failed: bool
     longest_batch: int
 

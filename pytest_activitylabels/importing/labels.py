@@ -34,9 +34,9 @@ _HEADING = re.compile(r"^(?:[^\n:]{1,40}:|<\w+>)", re.MULTILINE)
 class ProductionLabel(NamedTuple):
     text: str
     captured: StepData
-    """This is the prompt that production sent, as a step."""
+    """`captured` is the prompt that production sent, as a step."""
     batch: StepData | None
-    """These are the tool calls that the prompt shows, as a step, if the trace holds them too."""
+    """`batch` holds the tool calls that the prompt shows, as a step, if the trace holds them too."""
     trace: str
     source: str
     place: str
@@ -47,9 +47,9 @@ class ProductionLabel(NamedTuple):
     stop_reason: str = ""
     speaker: int | None = None
     examples: tuple[tuple[str, str], ...] = ()
-    """These are the example turns that came before the prompt, each as a prompt and its label."""
+    """`examples` holds the example turns that came before the prompt, each as a prompt and its label."""
     is_raw: bool = False
-    """This is true for a reply as the model wrote it, and false for a label that production may have parsed."""
+    """`is_raw` is true for a reply as the model wrote it, and false for a label that production may have parsed."""
 
     @property
     def step(self) -> StepData:
@@ -74,7 +74,7 @@ class ProductionLabel(NamedTuple):
 
 
 class ProductionLabels:
-    """This holds the labels of an export on disk, and gives the same ones each time that it is iterated."""
+    """`ProductionLabels` holds the labels of an export on disk, and gives the same ones at each iteration."""
 
     def __init__(self, spool: Spool[ProductionLabel], traces: Iterable[Trace], name: str | None, notes: Notes) -> None:
         """With no `name`, a generation counts as a label unless it is an agent's turn or its kind writes at length."""
@@ -93,9 +93,9 @@ class ProductionLabels:
                 spool.add(f"{chain} {label.name}", label, label.started or 0)
         check_generation_name(name, names)
         self.names = self._count_labels(notes, takes_long_replies=bool(name))
-        """This gives the number of labels under each generation's name."""
+        """`names` gives the number of labels under each generation's name."""
         self.unread = sum(unread[it] for it in self.names)
-        """This counts the replies under those names whose text or prompt could not be read."""
+        """`unread` counts the replies under those names whose text or prompt could not be read."""
         if len(self.names) > 1:
             tally = listed(f"{it or 'no name'} ×{count:,}" for it, count in self.names.most_common())
             notes.add(f"the labels come from generations of several names ({tally}); --name grades those of one")

@@ -9,7 +9,7 @@ from ..support.secret_patterns import is_secret_field
 from ..support.secrets import KnownSecrets, masked, secrets_in, strings_in
 
 MaskedPlace = tuple[Location, str]
-"""This says where a secret was masked, and its kind."""
+"""`MaskedPlace` says where a secret was masked, and its kind."""
 
 _SHORTEST_REPEAT = 6
 _NAMES = {("id",), ("tool",), ("role",)}
@@ -17,7 +17,7 @@ _masked_key = lru_cache(maxsize=1024)(masked)
 
 
 class _ShownSecrets(KnownSecrets):
-    """These are the values that some JSON data shows to be secret, and may repeat with nothing to mark them."""
+    """`_ShownSecrets` holds the values that JSON data shows to be secret, and may repeat with nothing to mark them."""
 
     def __init__(self, data: object) -> None:
         super().__init__()

@@ -54,7 +54,7 @@ class _BatchWords(NamedTuple):
     tools: set[str]
     arguments: set[str]
     opening: set[str]
-    """These are the first words of each argument and result, which even a prompt that clips them will show."""
+    """`opening` holds the first words of each argument and result, which even a prompt that clips them will show."""
     every: set[str]
 
     @classmethod

@@ -27,7 +27,7 @@ class GradedLabel(NamedTuple):
     label: ProductionLabel
     record: Record
     earlier: Sequence["GradedLabel"] = ()
-    """These are the labels before it in its session."""
+    """`earlier` holds the labels before it in its session."""
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -42,7 +42,7 @@ class GradedLabel(NamedTuple):
 
 
 class WorstLabels:
-    """This keeps a bounded number of labels for each fault, and prefers those that are unlike the ones before."""
+    """`WorstLabels` keeps a bounded number of labels for each fault, and prefers those unlike the ones before."""
 
     def __init__(self, checks: Mapping[str, Check], room: int) -> None:
         self._checks, self._room = checks, room

@@ -284,7 +284,7 @@ def _follow(entry: Entry, steps: list[str]) -> Iterator[tuple[Entry, bool]]:
 
 
 class _Pages:
-    """This notices when the files hold only some pages of what an API offered."""
+    """`_Pages` notices when the files hold only some pages of what an API offered."""
 
     def __init__(self) -> None:
         # The file of each page is kept under the number of pages in all.

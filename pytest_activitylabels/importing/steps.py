@@ -10,7 +10,7 @@ from .pairing import labelled_batches
 from .trace import Generation, Message, ToolCall, Trace
 
 StepData = dict[str, Any]
-"""A step as a case file has it."""
+"""`StepData` is a step as a case file has it."""
 StepKind = Literal["calls", "prompts", "title"]
 
 LONGEST_LABEL = 30
@@ -25,9 +25,9 @@ class FoundStep(NamedTuple):
     started: float
     call_ids: tuple[str, ...] = ()
     speaker: int | None = None
-    """For a captured prompt, this is what `speaker_of` gives for its generation."""
+    """For a captured prompt, `speaker` is what `speaker_of` gives for its generation."""
     dropped_prompt: str = ""
-    """For a labelled batch, this is the label's prompt, which may show that the label holds a secret."""
+    """For a labelled batch, `dropped_prompt` is the label's prompt, which may show that the label holds a secret."""
 
 
 def trace_steps(trace: Trace, generation_name: str | None, notes: Notes) -> list[FoundStep]:

@@ -46,7 +46,7 @@ class Generation:
     name: str
     sent: list[Message]
     reply: list[Message]
-    """The list is empty if no reply was recorded. An empty reply is a message with no text."""
+    """`reply` is empty if no reply was recorded. An empty reply is a message with no text."""
     started: float | None = None
     uses_tools: bool = False
     """A request that uses tools is an agent's turn, and not a request for a label or the like."""
@@ -55,10 +55,10 @@ class Generation:
     model: str = ""
     place: str = ""
     error: str | None = None
-    """This says why the request failed, or why its reply could not be read."""
+    """`error` says why the request failed, or why its reply could not be read."""
     stop_reason: str = ""
     is_unreadable: bool = False
-    """This is true if a reply was recorded in a shape that no reader knows."""
+    """`is_unreadable` is true if a reply was recorded in a shape that no reader knows."""
 
 
 @dataclass(slots=True)
@@ -77,28 +77,28 @@ class Trace:
     messages: list[Message] = field(default_factory=list)
     generations: list[Generation] = field(default_factory=list)
     stop_reason: str = ""
-    """This says why a transcript's last reply stopped."""
+    """`stop_reason` says why a transcript's last reply stopped."""
     input_tokens: int | None = None
     output_tokens: int | None = None
 
     task: str | None = None
     trial: int | None = None
     rewards: list[tuple[str, Any]] = field(default_factory=list)
-    """These are the name and the value, as written, of each score that the run's own harness gave it."""
+    """`rewards` holds the name and the value, as written, of each score that the run's own harness gave it."""
     statuses: list[str] = field(default_factory=list)
     """A status says how the run ended, as in "submitted". It need not say whether the task was done."""
     error: str | None = None
-    """This says why the run itself broke off, as opposed to one of its calls."""
+    """`error` says why the run itself broke off, as opposed to one of its calls."""
     lost: bool = False
     """A run is lost if its harness says that a fault of its own, and not the agent's, ended it."""
     is_run: bool = True
     """An export of spans also holds traces that are no run of an agent, such as health checks."""
     ended: bool | None = None
-    """This is True if the format shows that the run's end was recorded, and False if it shows that it was not."""
+    """`ended` is True if the format shows that the run's end was recorded, and False if it shows that it was not."""
     gaps: list[str] = field(default_factory=list)
     """Each gap names a part of the trace that could not be read, and that might have held a call."""
     other_spans: set[str] = field(default_factory=set)
-    """These name the spans of no known kind. Where a tracing tool has no type for tools, some of them may be calls."""
+    """`other_spans` names the spans of no known kind, which may be calls if a tracing tool has no type for tools."""
 
     @property
     def calls(self) -> list[ToolCall]:

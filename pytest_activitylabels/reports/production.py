@@ -27,7 +27,7 @@ class ProductionReport:
     tally: ProductionTally
     worst: WorstLabels
     variant: str | None
-    """This names the variant whose thresholds apply, and is None if there is no corpus."""
+    """`variant` names the variant whose thresholds apply, and is None if there is no corpus."""
     notes: list[str]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""These are the formats that can be read. A new one needs a `Format` in this folder and a place in the list."""
+"""Each format that can be read needs a `Format` in this folder and a place in the list."""
 
 from .benchmarks import ATIF, SWE_AGENT, TAU_BENCH
 from .langfuse import LANGFUSE

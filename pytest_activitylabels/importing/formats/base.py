@@ -11,6 +11,6 @@ from ..trace import Trace
 class Format(NamedTuple):
     name: str
     recognises: Callable[[Entry], bool]
-    """This is asked of a file's first entry: the file itself, its first line or row, or its list's first member."""
+    """`recognises` is asked of a file's first entry: the file itself, or its first line, row or member."""
     read: Callable[[Iterator[Entry], Notes], Iterable[Trace | Span]]
-    """This gets all of the file's entries. Spans may come in any order, and are put together across files."""
+    """`read` gets all of the file's entries. Spans may come in any order, and are put together across files."""

@@ -62,11 +62,11 @@ class Conversation:
         self.messages: list[Message] = []
         self.call_count = 0
         self.stray_results: list[ToolCall] = []
-        """These are the results of calls that the conversation does not hold."""
+        """`stray_results` holds the results of calls that the conversation does not hold."""
         self.usage: dict[object, tuple[int | None, int | None]] = {}
         """The input and output tokens of each reply are kept by its id, since some logs store a reply in pieces."""
         self.stop_reason = ""
-        """This says why the last reply stopped, unless something came after that reply."""
+        """`stop_reason` says why the last reply stopped, unless something came after that reply."""
         self.exit_status = ""
         self.unreadable: str | None = None
         # Further words or calls of the same speaker join this message.
