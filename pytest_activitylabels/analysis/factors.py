@@ -21,7 +21,7 @@ _TOO_LONG_TO_QUOTE = ("framing", "template", "prompt", "parse", "request")
 
 
 class DiffLine(NamedTuple):
-    """A line that was kept, reworded, dropped (`new` is None) or added (`old` is None)."""
+    """A line was kept, reworded, dropped (`new` is None) or added (`old` is None)."""
 
     old: str | None
     new: str | None
@@ -37,7 +37,7 @@ class Factors:
     old_examples: Sequence[tuple[str, str]] = ()
     new_examples: Sequence[tuple[str, str]] = ()
     of_wording: Sequence[str] = ()
-    """These are the changes that are about the instruction's sentences."""
+    """`of_wording` holds the changes that are about the instruction's sentences."""
 
     @property
     def warning(self) -> str:

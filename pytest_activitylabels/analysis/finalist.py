@@ -22,9 +22,9 @@ class Ruling(NamedTuple):
     flags: Interval
     meaning: Interval
     objections: list[str]
-    """Why the finalist has not won. It has won if there are none."""
+    """`objections` says why the finalist has not won. It has won if there are none."""
     settled: bool
-    """Whether more labels are unlikely to change the ruling."""
+    """`settled` says whether more labels are unlikely to change the ruling."""
 
 
 def judge_finalist(standing: Standing, groups: Mapping[str, str], goal: Goal, margin: float, *, last: bool) -> Ruling:
@@ -70,7 +70,7 @@ class Finalist:
     old: Tally
     new: Tally
     gate: list[Verdict]
-    """The verdicts of the gate and the budgets. They are asked only about a finalist that has won so far."""
+    """`gate` holds the verdicts of the gate and the budgets, which judge only a finalist that has won so far."""
     thresholds: list[Verdict]
     """The original's thresholds that it would fail. They do not decide, since the original may fail them too."""
 
@@ -81,7 +81,7 @@ class Finalist:
 
 @dataclass
 class Optimized:
-    """What an optimization tried and found."""
+    """`Optimized` holds what an optimization tried and found."""
 
     original: Variant
     goal: Goal
@@ -91,7 +91,7 @@ class Optimized:
     finalist: Finalist | None
     notes: list[str]
     stopped: str | None
-    """Why it ended before it had an answer."""
+    """`stopped` says why the run ended before it had an answer."""
     resumable: bool
     written: list[Path] = field(default_factory=list)
 

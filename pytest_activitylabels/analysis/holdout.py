@@ -21,11 +21,11 @@ class Holdout(NamedTuple):
     search: list[Case]
     held_out: list[Case]
     groups: dict[str, str]
-    """Each case's id, with the id of the first case in its group of related cases."""
+    """`groups` maps each case's id to that of the first case in its group of related cases."""
 
     @property
     def fewest_labels(self) -> int:
-        """This is how many labels it takes to reach the fewest held-out groups that can show a gain."""
+        """`fewest_labels` is how many labels it takes to reach the fewest held-out groups that can show a gain."""
         return sum(len(case.steps) for case in self.held_out[: FEWEST_GROUPS // 2])
 
 

@@ -23,7 +23,7 @@ class Candidate(NamedTuple):
     variant: Variant
     edits: list[PromptEdit]
     shown: frozenset[str] = frozenset()
-    """The cases that its example turns come from. It is not raced on those, since it has been given their answers."""
+    """`shown` names the cases that its example turns come from. It has their answers, so it is not raced on them."""
 
 
 def first_edits(original: Variant, cases: Sequence[Case], goal: Goal) -> list[PromptEdit]:

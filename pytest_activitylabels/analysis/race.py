@@ -24,7 +24,7 @@ _NO_LABEL = frozenset({"empty", "refusal", "unparsed", OFF_TOPIC})
 
 
 class LabelPair(NamedTuple):
-    """The original's and a candidate's records for the same step and sample."""
+    """A pair holds the original's and a candidate's records for the same step and sample."""
 
     old: Record
     new: Record
@@ -71,7 +71,7 @@ class Score:
 
     @cached_property
     def noise(self) -> float:
-        """The standard error of the rise, taking the pairs as independent. Only the race may be that rough."""
+        """`noise` is the standard error of the rise, with the pairs taken as independent, which only the race may do."""
         squares = sum((new - old - self.rise) ** 2 for old, new in zip(self.old, self.new, strict=True))
         return math.sqrt(squares + 1) / len(self.new)
 

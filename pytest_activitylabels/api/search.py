@@ -104,11 +104,11 @@ class SearchPlan(NamedTuple):
     proposer: str | None
     cases: list[Case]
     edits: list[PromptEdit]
-    """The edits of the first round."""
+    """`edits` holds the edits of the first round."""
     untried: list[PromptEdit]
-    """The edits that the budget has no room for."""
+    """`untried` holds the edits that the budget has no room for."""
     labels_a_round: int
-    """How many more labels each surviving candidate writes in a round."""
+    """`labels_a_round` says how many more labels each surviving candidate writes in a round."""
     most_labels: int
 
 
@@ -132,9 +132,9 @@ class Search:
     def __init__(self, plan: SearchPlan, labeller: Labeller) -> None:
         self.plan = plan
         self.standings: dict[str, Standing] = {}
-        """Each raced candidate's standing, from all the labels that it wrote."""
+        """`standings` has each raced candidate's standing, from all the labels that it wrote."""
         self.refused: list[str] = []
-        """Why each of the proposer's unusable rewrites was not raced."""
+        """`refused` says why each of the proposer's unusable rewrites was not raced."""
         self._labeller, self._original = labeller, labeller.original
         self._candidates: dict[str, Candidate] = {}
         self._hashes = {self._original.hash}

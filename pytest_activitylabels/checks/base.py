@@ -36,7 +36,7 @@ class LabelContext:
     """Every earlier label of the chain, oldest first, whether or not the model was shown it."""
     tools: tuple[str, ...] = ()
     prompt: str | None = None
-    """The text of the prompt as sent. Like `step`, it is None where only the label is known."""
+    """`prompt` is the text as it was sent. Like `step`, it is None where only the label is known."""
     step: "Step | None" = None
     instruction: str | None = None
     examples: tuple[tuple[str, str], ...] = ()
@@ -84,14 +84,14 @@ Outcome = Finding | bool | str | None
 class Check:
     name: str
     rule: str = "fails the project's own check"
-    """What a flagged label does, as in "ends in punctuation"."""
+    """`rule` says what a flagged label does, as in "ends in punctuation"."""
     aspect: Aspect = "form"
     needs: tuple[Need, ...] = ()
     version: int = 1
     """Raise the version when the check flags other labels than before."""
     on_by_default = True
     settings_type: Any = None
-    """What the check takes under `checks:`, besides true and false."""
+    """`settings_type` is what the check takes under `checks:`, besides true and false."""
     settings_key: str | None = None
     """Checks that share their settings name one key under `checks:`. The default is the check's name."""
     at_once: int | None = None

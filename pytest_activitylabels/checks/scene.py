@@ -26,7 +26,7 @@ class ShownCall(NamedTuple):
 
     @property
     def failure(self) -> str | None:
-        """The words that show that the call failed. The standard prompt puts "ERROR:" before a call's `error`."""
+        """`failure` holds the words that show that the call failed. The standard prompt puts "ERROR:" before an `error`."""
         is_error = self.result.startswith("ERROR:")
         return self.result.partition("\n")[0] if is_error else failure_in(self.made if self.tool else "", self.result)
 
@@ -89,7 +89,7 @@ class Scene:
 
     @cached_property
     def text(self) -> str:
-        """The material to be labelled, which is the prompt without its rules and its standard headings."""
+        """`text` is the material to be labelled, which is the prompt without its rules and its standard headings."""
         return _FRAMING.sub("", self._parts.material)
 
     @cached_property
@@ -113,7 +113,7 @@ class Scene:
 
     @cached_property
     def requests(self) -> list[str]:
-        """The assistant's intent and the user's messages."""
+        """`requests` holds the assistant's intent and the user's messages."""
         head = _CALL.split(self._parts.material, 1)[0].partition("Reasoning excerpts:")[0]
         found = [self.step.intent] if self.step.intent else _REQUEST.findall(head)
         if not found and not self.calls:
@@ -122,7 +122,7 @@ class Scene:
 
     @cached_property
     def calls(self) -> list[ShownCall]:
-        """The calls as the model saw them. Text in an unknown layout counts as one call, if it speaks of any."""
+        """`calls` holds the calls as the model saw them. Text in an unknown layout is one call, if it speaks of any."""
         if calls := calls_in(self._parts.material if self.step.verbatim else self.prompt) or calls_of(self.step):
             return calls
         headings = {word.lower() for word in _HEADING.findall(self._parts.material)}
@@ -132,14 +132,14 @@ class Scene:
 
     @cached_property
     def failures(self) -> dict[int, str]:
-        """The words that show a failure, by the position of each call that failed and was not made again."""
+        """`failures` gives the words that show a failure, by the position of each failed call that was not made again."""
         last = {call.made: position for position, call in enumerate(self.calls)}
         found = ((at, self.calls[at].failure) for at in sorted(last.values()))
         return {at: words for at, words in found if words}
 
     @cached_property
     def asked(self) -> str:
-        """All that was known before any call returned."""
+        """`asked` is all that was known before any call returned."""
         return " ".join([*self.requests, *(call.made for call in self.calls)])
 
     @cached_property
@@ -172,7 +172,7 @@ class Scene:
 
     @property
     def _values(self) -> list[str]:
-        """The variables that read as prose, and not as a name or an id."""
+        """`_values` holds the variables that read as prose, and not as a name or an id."""
         return [text for text in self._texts if " " in text or not text.isascii()]
 
 
@@ -217,7 +217,7 @@ def rules_of(context: LabelContext) -> str:
 
 
 class SceneCheck(Check):
-    """A check of meaning that holds a label against what its prompt shows."""
+    """A scene check holds a label against what its prompt shows."""
 
     aspect, needs = "meaning", ("step",)
 

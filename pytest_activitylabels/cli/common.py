@@ -1,11 +1,17 @@
-"""Several commands share these arguments."""
+"""Several commands share these arguments, and a line of progress."""
 
 import math
+import shutil
+import sys
+import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..corpus.project import find_project
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.25, 15
 
 
 def add_corpus(parser: ArgumentParser) -> None:
@@ -38,3 +44,24 @@ def corpus_folder(arguments: Namespace) -> Path:
 
 def results_folder(arguments: Namespace) -> Path:
     return Path(arguments.results or find_project().results)
+
+
+@contextmanager
+def progress_line(progress: Callable[[], str]) -> Iterator[None]:
+    """Keep one line of progress up to date on a terminal, or add one to a log now and then."""
+    live, ended = sys.stderr.isatty(), threading.Event()
+
+    def show() -> None:
+        while not ended.wait(_TERMINAL_SECONDS if live else _LOG_SECONDS):
+            if text := progress():
+                width = shutil.get_terminal_size().columns - 1
+                print(f"\r\x1b[K{text[:width]}" if live else f"{text}\n", end="", file=sys.stderr, flush=True)
+
+    thread = threading.Thread(target=show, name="activitylabels-progress", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+        print("\r\x1b[K" * live, end="", file=sys.stderr)

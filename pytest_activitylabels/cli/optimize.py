@@ -1,11 +1,8 @@
 """`activitylabels optimize` searches for a better prompt, and confirms it on held-out cases."""
 
-import shutil
-import sys
-import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing
 
 from ..api.optimize import Optimization, SearchOptions
 from ..api.search import REWRITES
@@ -14,9 +11,7 @@ from ..reports.optimize import holdout_line, optimization_lines
 from ..support.errors import InputError
 from ..support.text import counted, dollars
 from ..sweep.selection import SweepOptions
-from .common import add_corpus, add_max_cost, add_results, corpus_folder, results_folder
-
-_TERMINAL_SECONDS, _LOG_SECONDS = 0.25, 15
+from .common import add_corpus, add_max_cost, add_results, corpus_folder, progress_line, results_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -68,7 +63,7 @@ def run(arguments: Namespace) -> int:
             print_lines(_plan_lines(optimization))
             return 0
         try:
-            with _showing(optimization.progress):
+            with progress_line(optimization.progress):
                 found = optimization.run()
         except KeyboardInterrupt:
             print_lines([Line("Interrupted. To ask only for what is missing, run again with --resume.", "yellow")])
@@ -90,24 +85,3 @@ def _plan_lines(optimization: Optimization) -> Iterator[Line]:
         most = dollars(optimization.proposer_dollars())
         yield Line(f"and {REWRITES} to {plan.proposer}: at most about {most}", "bold")
     yield Line("That is for prompts of the original's size. Example turns are longer; --max-cost sets a hard limit.")
-
-
-@contextmanager
-def _showing(progress: Callable[[], str]) -> Iterator[None]:
-    """Keep one line of progress up to date on a terminal, or add one to a log now and then."""
-    live, ended = sys.stderr.isatty(), threading.Event()
-
-    def show() -> None:
-        while not ended.wait(_TERMINAL_SECONDS if live else _LOG_SECONDS):
-            if text := progress():
-                width = shutil.get_terminal_size().columns - 1
-                print(f"\r\x1b[K{text[:width]}" if live else f"{text}\n", end="", file=sys.stderr, flush=True)
-
-    thread = threading.Thread(target=show, name="activitylabels-progress", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
-        print("\r\x1b[K" * live, end="", file=sys.stderr)

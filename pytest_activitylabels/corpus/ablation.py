@@ -11,7 +11,7 @@ class PromptEdit(NamedTuple):
     name: str
     """A short name for tables, as in `no-format`."""
     subject: str
-    """The part that it changes, such as `history` or `sentence format`. Two edits of one part cannot be combined."""
+    """`subject` is the part that changes, such as `history`. Two edits of one part cannot be combined."""
     apply: Callable[[Variant], Variant]
 
 

@@ -26,7 +26,7 @@ READY_MADE: dict[str, dict[str, Any]] = {
 
 
 class BaseJudge(Strict):
-    """A model and the question that it answers, whether about a label or about an agent's run."""
+    """A judge is a model and the question that it answers, about a label or about an agent's run."""
 
     question: FilledText = Field(description="A question to which yes is the good answer.")
     model: FilledText = Field(description="The model that answers it, whichever model is being measured.")

@@ -11,7 +11,7 @@ from .fields import Strict
 
 OPENER_COLLAPSE = "opener-collapse"
 VARIANT_MEASURES = (OPENER_COLLAPSE,)
-"""These are measured on a variant's labels together, and take a limit as a flag does."""
+"""`VARIANT_MEASURES` holds measured on a variant's labels together, and take a limit as a flag does."""
 
 DEFAULT_LIMITS = {"refusal": "10%", "empty": "10%", "unparsed": "10%"}
 """A reply with no label in it raises few other flags, so without these a run of such replies would pass."""

@@ -84,7 +84,7 @@ class Variant(RequestSettings):
     name: str
     """The name reads `shipping`, or `shipping@MODEL` when it runs on several models."""
     instruction: str
-    """The system prompt, which is empty for a call that has none."""
+    """`instruction` is the system prompt, which is empty for a call that has none."""
     template: str | None = None
     sentences: dict[str, str] = {}
     """The named pieces of the instruction, in order."""
@@ -95,7 +95,7 @@ class Variant(RequestSettings):
 
     @property
     def declared(self) -> str:
-        """Its name in variants.yaml."""
+        """`declared` is the variant's name in variants.yaml."""
         return self.declared_as or self.name
 
     @cached_property

@@ -101,7 +101,7 @@ class Provider(NamedTuple):
     choose: Callable[[str, Credentials], ModelChoice]
     """This takes the part of a model's id after the prefix."""
     price_list: str | None
-    """This is the provider's id in genai-prices, or None if its models are free."""
+    """`price_list` is the provider's id in genai-prices, or None if its models are free."""
 
 
 _ANTHROPIC = Provider(_choose_anthropic, "anthropic")

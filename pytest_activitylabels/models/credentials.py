@@ -21,7 +21,7 @@ GOOGLE_PROJECT = "ANTHROPIC_VERTEX_PROJECT_ID"
 
 @dataclass(frozen=True)
 class Access:
-    """This holds the variables that are set for one provider."""
+    """`Access` holds the variables that are set for one provider."""
 
     values: dict[str, str] = field(repr=False)
     base_url: str | None

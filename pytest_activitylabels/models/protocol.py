@@ -13,13 +13,13 @@ QuotaUnit = Literal["requests", "input tokens", "output tokens", "tokens"]
 @dataclass(frozen=True, slots=True)
 class Request:
     system: str
-    """This is the instruction. It is empty for a call with no system prompt."""
+    """`system` is the instruction. It is empty for a call with no system prompt."""
     prompt: str
     examples: tuple[tuple[str, str], ...] = ()
     """Each example turn is a prompt and its label."""
     max_tokens: int = 256
     sampling: dict[str, float] = field(default_factory=dict)
-    """This holds those of temperature, top_p and top_k that the variant sets."""
+    """`sampling` holds those of temperature, top_p and top_k that the variant sets."""
     sample: int = 1
     conversation: tuple[dict[str, Any], ...] = ()
     """These messages, if there are any, are sent in place of `prompt`, which then holds all their text."""
@@ -56,12 +56,12 @@ class Reply:
     cache_write_tokens: int = 0
     stop_reason: StopReason = "end"
     model: str | None = None
-    """This names the model that answered, which an alias can hide."""
+    """`model` names the model that answered, which an alias can hide."""
     quotas: tuple[Quota, ...] = field(default=(), repr=False, compare=False)
     tier: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
-    """These are the settings that affect the price, such as `speed`, as the service says that it applied them."""
+    """`tier` holds the settings that affect the price, such as `speed`, as the service says that it applied them."""
     hour_cache_write_tokens: int | None = field(default=None, repr=False)
-    """This is the part of `cache_write_tokens` that is kept for an hour, if the service says."""
+    """`hour_cache_write_tokens` is the part of `cache_write_tokens` that is kept for an hour, if the service says."""
     surcharge: float = field(default=1, repr=False)
     """The reply cost this many times what its tokens cost at the standard price. The sweep sets it."""
 

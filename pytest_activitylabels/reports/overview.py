@@ -27,7 +27,7 @@ class FailureGroup(NamedTuple):
     variant: str | None
     verdicts: list[Verdict]
     edit: Edit | None
-    """This is how the variant differs from its old self in a gated run, and otherwise from the control."""
+    """`edit` is how the variant differs from its old self in a gated run, and otherwise from the control."""
 
     @property
     def examples(self) -> list[Shown]:

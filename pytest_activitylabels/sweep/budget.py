@@ -46,13 +46,13 @@ class Budget:
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self.spent: float | None = 0
-        """This is what the replies cost by their own usage. It becomes None once a usage or a price is unknown."""
+        """`spent` is what the replies cost by their own usage. It becomes None once a usage or a price is unknown."""
         self.billed_in_vain = 0.0
-        """This is the part of `spent` that bought no answer."""
+        """`billed_in_vain` is the part of `spent` that bought no answer."""
         self.unanswered = 0
         """This counts the requests that may have been billed, though no usage came back."""
         self.possibly_billed = 0.0
-        """This is the most that those requests can have cost, where the price is known."""
+        """`possibly_billed` is the most that those requests can have cost, where the price is known."""
         self.settled = asyncio.Event()
         self._charged = self._reserved = 0.0
         self._in_flight = 0

@@ -18,7 +18,7 @@ from ..support.documents import CamelCase, raise_problems
 from ..support.text import counted, listed
 
 FAILED = "failed"
-"""This is the one measure that a run has."""
+"""`FAILED` is the one measure that a run has."""
 MOST_LOST = 1_000_000
 _FALLS_NAMED = 5
 
@@ -66,7 +66,7 @@ class GradedRun:
     input_tokens: int = 0
     output_tokens: int = 0
     success_claim: str | None = None
-    """This says how a failed run claimed success, if it did."""
+    """`success_claim` says how a failed run claimed success, if it did."""
     place: str | None = None
     """The place is the file and line of the run's trace."""
 

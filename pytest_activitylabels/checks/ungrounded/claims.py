@@ -135,7 +135,7 @@ def subjects_in(words: Iterable[str]) -> tuple[str, ...]:
 
 
 MAX_LABEL_CHARACTERS = 2000
-"""This is more than a reply's 256 tokens. The rest of a longer label is not read."""
+"""`MAX_LABEL_CHARACTERS` is more than a reply's 256 tokens. The rest of a longer label is not read."""
 
 Stance = Literal["exact", "plain", "rough", "floor", "ceiling"]
 
@@ -155,7 +155,7 @@ class Figure(NamedTuple):
     counts_a_subset: bool = False
     """The label has a condition, as in "3 files over 1 GB"."""
     subjects: tuple[str, ...] = ()
-    """What the label says that it counts."""
+    """`subjects` holds what the label says that this number counts."""
 
 
 _COMMON_TERMS = word_set(

@@ -55,7 +55,7 @@ class Rope(BaseModel):
 
 
 class Architecture(BaseModel):
-    """This is read from config.json."""
+    """`Architecture` is read from config.json."""
 
     model_type: Literal["llama"]
     hidden_act: Literal["silu"] = "silu"
@@ -95,7 +95,7 @@ class Architecture(BaseModel):
 
 
 class GenerationSettings(BaseModel):
-    """These are read from generation_config.json."""
+    """`GenerationSettings` holds read from generation_config.json."""
 
     eos_token_id: TokenIds = []
     temperature: float | None = Field(None, ge=0)
@@ -117,7 +117,7 @@ def _token_text(token: Any) -> Any:
 
 
 class TokenizerSettings(BaseModel):
-    """These are read from tokenizer_config.json."""
+    """`TokenizerSettings` holds read from tokenizer_config.json."""
 
     chat_template: str | list[NamedTemplate] | None = None
     bos_token: Annotated[str, BeforeValidator(_token_text)] = ""
@@ -125,6 +125,6 @@ class TokenizerSettings(BaseModel):
 
 
 class ShardIndex(BaseModel):
-    """This is read from model.safetensors.index.json."""
+    """`ShardIndex` is read from model.safetensors.index.json."""
 
     weight_map: dict[str, str]

@@ -34,7 +34,7 @@ SMALL_FILES = [
 class ModelFiles:
     name: str
     revision: str
-    """This is the commit on the Hub, or a digest of a folder's content."""
+    """`revision` is the commit on the Hub, or a digest of a folder's content."""
     folder: Path
     on_hub: bool
 

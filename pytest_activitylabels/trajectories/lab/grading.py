@@ -10,7 +10,7 @@ from .formats import CODES, AgentRun, Attempt, Code, Evidence, Result, Task, Vio
 
 @dataclass(slots=True)
 class Examination:
-    """This is all that grading needs of a run, so that its events can be dropped before its task is known."""
+    """`Examination` is all that grading needs of a run, so that its events can be dropped before its task is known."""
 
     task_id: str
     fields: dict[str, Any]
