@@ -71,7 +71,7 @@ class Score:
 
     @cached_property
     def noise(self) -> float:
-        """`noise` is the standard error of the rise, with the pairs taken as independent, which only the race may do."""
+        """`noise` is the rise's standard error, with the pairs taken as independent, which only the race may do."""
         squares = sum((new - old - self.rise) ** 2 for old, new in zip(self.old, self.new, strict=True))
         return math.sqrt(squares + 1) / len(self.new)
 

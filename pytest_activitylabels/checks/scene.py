@@ -26,7 +26,7 @@ class ShownCall(NamedTuple):
 
     @property
     def failure(self) -> str | None:
-        """`failure` holds the words that show that the call failed. The standard prompt puts "ERROR:" before an `error`."""
+        """`failure` holds the words that show that the call failed. The standard prompt marks an `error` "ERROR:"."""
         is_error = self.result.startswith("ERROR:")
         return self.result.partition("\n")[0] if is_error else failure_in(self.made if self.tool else "", self.result)
 
@@ -132,7 +132,7 @@ class Scene:
 
     @cached_property
     def failures(self) -> dict[int, str]:
-        """`failures` gives the words that show a failure, by the position of each failed call that was not made again."""
+        """`failures` gives the words that show a failure, by the position of each failed call not made again."""
         last = {call.made: position for position, call in enumerate(self.calls)}
         found = ((at, self.calls[at].failure) for at in sorted(last.values()))
         return {at: words for at, words in found if words}
