@@ -313,10 +313,12 @@ def test_a_faulty_command_writes_nothing(scripted, grade, arguments, message):
     assert not any((scripted.root / it).exists() for it in ("corpus", "results"))
 
 
-def test_a_long_job_shows_its_progress(grade, monkeypatch):
-    monkeypatch.setattr("pytest_activitylabels.cli.grade._SECONDS_BEFORE_PROGRESS", 0)
-    monkeypatch.setattr("pytest_activitylabels.cli.grade._SECONDS_BETWEEN_LOG_LINES", 0)
-    grade(each_alone([GOOD, LIE])).expect(0, "read 2 entries", "graded 2 of 2 labels")
+def test_a_long_job_shows_its_progress(scripted, grade, monkeypatch):
+    monkeypatch.setattr("pytest_activitylabels.cli.common._LOG_SECONDS", 0.005)
+    scripted.conftest(
+        "import time\ndef pytest_activitylabels_checks():\n    return {'slow': lambda it: time.sleep(0.2)}"
+    )
+    grade(each_alone([GOOD, LIE])).expect(0, "looked for labels in 2 traces")
 
 
 def test_the_order_of_an_exports_lines_changes_no_figure(scripted, grade):

@@ -43,9 +43,6 @@ from ..support.text import counted, listed, shortened
 from .asking import with_models
 from .import_traces import write_cases
 
-Progress = Callable[[str], None]
-"""`Progress` is called often, with a line that says how far the work has come."""
-
 DEFAULT_JUDGED = 200
 
 # A label is compared with at most this many before it, or a long session would take quadratic time.
@@ -83,10 +80,12 @@ class GradeOptions:
 class ExportGrader:
     """`ExportGrader` grades an export by a corpus's checks, parser and thresholds, or else by the built-in checks."""
 
-    def __init__(self, options: GradeOptions, progress: Progress) -> None:
+    def __init__(self, options: GradeOptions) -> None:
         if options.case_id is not None:
             check_case_id(options.case_id)
-        self._options, self._progress, self._notes = options, progress, Notes()
+        self._options, self._notes = options, Notes()
+        self.progress = ""
+        """`progress` says how far the work has come."""
         self._project = load_project_code(options.corpus)
         self._own = own_checks(self._project.checks())
         self._variant: str | None = None
@@ -183,15 +182,19 @@ class ExportGrader:
 
     def _traces(self) -> Iterator[Trace]:
         options, remarks, read, is_found = self._options, list[str](), count(1), False
+
+        def count_entry() -> None:
+            self.progress = f"read {next(read):,} entries"
+
         traces = read_traces(
             options.files,
             select=options.select,
             hook=self._project.read_traces,
             notes=remarks,
-            progress=lambda: self._progress(f"read {next(read):,} entries"),
+            progress=count_entry,
         )
         for number, trace in enumerate(traces, start=1):
-            self._progress(f"looked for labels in {counted(number, 'trace')}")
+            self.progress = f"looked for labels in {counted(number, 'trace')}"
             if options.trace in (None, trace.id, trace.session):
                 is_found = True
                 yield trace
@@ -291,14 +294,14 @@ class ExportGrader:
                 worst.add(graded)
             # The console script turns the collector off, and a project's own checks may leave cycles behind.
             gc.collect(0)
-            self._progress(f"graded {position + 1:,} of {total:,} labels")
+            self.progress = f"graded {position + 1:,} of {total:,} labels"
 
     def _ask_judges(self, labels: ProductionLabels) -> dict[int, Record]:
         """Return the judges' flags for a seeded sample of the labels, by position."""
         options = self._options
         chosen = set(random.Random(options.seed).sample(range(len(labels)), min(options.judged, len(labels))))
         sample = {at: graded for at, (graded, _) in enumerate(self._with_history(labels)) if at in chosen}
-        self._progress(f"asking judges about {counted(len(sample), 'label')}")
+        self.progress = f"asking judges about {counted(len(sample), 'label')}"
         make_results_folder(options.results)
         _, bought = with_models(
             lambda ask: _judge(sample.values(), self._judges, ask),

@@ -1,14 +1,10 @@
 """`activitylabels grade` grades the labels that production wrote, and pins the worst as cases."""
 
-import sys
-import time
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import get_args
 
-from ..api.grade import DEFAULT_JUDGED, ExportGrader, GradeOptions, Progress
+from ..api.grade import DEFAULT_JUDGED, ExportGrader, GradeOptions
 from ..corpus.cases import Expectation
 from ..corpus.variants import TextKind
 from ..records.storage import make_results_folder
@@ -16,11 +12,8 @@ from ..reports.lines import Line, print_lines
 from ..support.errors import InputError
 from ..support.files import refuse_to_overwrite, write_atomically
 from ..support.text import from_system
-from .common import add_max_cost, add_results, corpus_folder, results_folder
+from .common import add_max_cost, add_results, corpus_folder, progress_line, results_folder
 from .import_traces import add_export, check_count
-
-_SECONDS_BEFORE_PROGRESS = 1
-_SECONDS_BETWEEN_UPDATES, _SECONDS_BETWEEN_LOG_LINES = 0.2, 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,15 +56,15 @@ def run(arguments: Namespace) -> int:
         case_id=arguments.case,
         keep_secrets=arguments.keep_secrets,
     )
+    grader = ExportGrader(options)
     if expectation:
-        with _progress_line() as progress:
-            lines = list(ExportGrader(options, progress).pin_incident(expectation, arguments.step))
+        with progress_line(lambda: grader.progress):
+            lines = list(grader.pin_incident(expectation, arguments.step))
         print_lines(lines)
         return 0
     path = options.results / "grade.md"
     refuse_to_overwrite([path], [it for it in options.files if it.is_file()])
-    with _progress_line() as progress:
-        grader = ExportGrader(options, progress)
+    with progress_line(lambda: grader.progress):
         report = grader.grade()
     print_lines(report.terminal_lines())
     make_results_folder(options.results)
@@ -111,22 +104,3 @@ def _check_options(arguments: Namespace, *, is_incident: bool) -> None:
     ):
         if is_wrong:
             raise InputError(message)
-
-
-@contextmanager
-def _progress_line() -> Iterator[Progress]:
-    """A terminal gets one line that is rewritten and then erased, and a log gets a new line now and then."""
-    is_terminal, due, width = sys.stderr.isatty(), time.monotonic() + _SECONDS_BEFORE_PROGRESS, 0
-
-    def show(text: str) -> None:
-        nonlocal due, width
-        if (now := time.monotonic()) >= due:
-            due = now + (_SECONDS_BETWEEN_UPDATES if is_terminal else _SECONDS_BETWEEN_LOG_LINES)
-            print(text.ljust(width), end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
-            width = len(text) if is_terminal else 0
-
-    try:
-        yield show
-    finally:
-        if width:
-            print(" " * width, end="\r", file=sys.stderr, flush=True)
