@@ -86,6 +86,7 @@ _ENDING = re.compile(r"(?<=.....)(?:ations?|[ae]nce)$|(?<=...)(?:ie[sd]|ings?|e[
 _DOUBLED = re.compile(r"(?<=..)([b-df-hj-np-tv-z])\1$")
 
 
+@lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
 
