@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -16,6 +17,12 @@ from .support.server import Server  # noqa: E402
 def _fewer_collections():
     """At the usual pace, the collector walks the SDKs and every collected test many times over."""
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_interrupts():
+    """A suite that runs as a background job inherits SIGINT as ignored, and would pass that on to its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -58,8 +58,6 @@ def test_resume_after_errors_asks_for_them_and_what_depends_on_them(project, ser
     ("workers", "sent"), [("0", signal.SIGINT), ("2", signal.SIGINT), ("0", signal.SIGTERM), ("2", signal.SIGTERM)]
 )
 def test_an_interrupt_keeps_the_answers_in_flight_and_starts_no_more(project, server, workers, sent):
-    # Where the suite runs as a background job, its children would inherit SIGINT as ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     server.delay = 2
     process = project.corpus().start_sweep("--concurrency", "2", "-n", workers)
     server.wait_for(2)
