@@ -24,6 +24,16 @@ _FALLS_NAMED = 5
 
 _EVERY_K_UP_TO = 8
 _LARGER_KS = (10, 16, 20, 32, 50, 64, 100)
+EvidenceCode = Literal[
+    "missing_trajectory",
+    "zero_step_termination",
+    "empty_final_answer",
+    "invalid_evidence_source",
+    "missing_evidence",
+    "tool_error",
+    "blocked",
+    "goal_not_completed",
+]
 CauseCode = Literal[
     "crashed",
     "forbidden_call",
@@ -35,14 +45,7 @@ CauseCode = Literal[
     "too_many_steps",
     "wrong_status",
     "judge",
-    "missing_trajectory",
-    "zero_step_termination",
-    "empty_final_answer",
-    "invalid_evidence_source",
-    "missing_evidence",
-    "tool_error",
-    "blocked",
-    "goal_not_completed",
+    EvidenceCode,
 ]
 CAUSES: tuple[CauseCode, ...] = get_args(CauseCode)
 """The causes are in order of rank, and a run's first cause is its primary one."""

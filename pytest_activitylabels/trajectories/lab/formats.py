@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 
 from ...support.documents import CamelCase, Location
 from ...support.text import shortened
+from ..runs import EvidenceCode
 
 T = TypeVar("T")
 
@@ -174,22 +175,12 @@ class AgentRun(Attempt):
                 yield ("events", index, "success"), f"is required on a {event.type}"
 
 
-Code = Literal[
-    "missing_trajectory",
-    "zero_step_termination",
-    "empty_final_answer",
-    "invalid_evidence_source",
-    "missing_evidence",
-    "tool_error",
-    "blocked",
-    "goal_not_completed",
-]
-CODES: tuple[Code, ...] = get_args(Code)
-FailureType = Literal["none", Code]
+CODES: tuple[EvidenceCode, ...] = get_args(EvidenceCode)
+FailureType = Literal["none", EvidenceCode]
 
 
 class Violation(Open):
-    code: Code
+    code: EvidenceCode
     message: Filled
     evidence_ids: list[Filled] | None = None
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ...support.errors import InputError
 from ...support.text import listed
-from .formats import CODES, AgentRun, Attempt, Code, Evidence, Result, Task, Violation, pair_key, verdict_fields
+from ..runs import EvidenceCode
+from .formats import CODES, AgentRun, Attempt, Evidence, Result, Task, Violation, pair_key, verdict_fields
 
 
 @dataclass(slots=True)
@@ -45,7 +46,7 @@ def examine(run: AgentRun) -> Examination:
         elif event.type == "verification" and event.success:
             checked += event.evidence or []
     unsourced = list(dict.fromkeys(it.claim_id for it in checked if _identity(it) not in sources))
-    rules: list[tuple[Code, object, str]] = [
+    rules: list[tuple[EvidenceCode, object, str]] = [
         ("missing_trajectory", not run.events, "the run has no events"),
         ("zero_step_termination", not steps, "the run called no tool"),
         (
