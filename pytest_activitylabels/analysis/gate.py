@@ -326,14 +326,15 @@ class Gate:
         if not gate.can_draw and (blatant := [it for it in gate.suspects if is_blatant(it, gate.screened.blocks)]):
             return say.not_looked_into(sides, gate.screened, blatant)
         counting = {row.case for row in sides.new if not row.exempt} | set(run.unsent.get(variant, ()))
-        if not counting - set(gate.uncompared):
+        compared = counting - set(gate.uncompared)
+        if not compared:
             return [say.failure(variant, say.NOTHING_COMPARABLE)]
         lost = [case for case in gate.uncompared if case in self.old.case_ids]
         # The old code could once build these very cases, so something about how it runs here is wrong.
         waived = {case for flag, case in sides.measuring.accepted if flag == EVERYTHING}
         if broken := [it for it in lost if it in sides.unbuildable - waived and it in self._runs.same_cases]:
             return [say.failure(variant, f"the old side cannot be asked about {listed(broken)}")]
-        if len(lost) > len(counting - set(gate.uncompared)):
+        if len(lost) > len(compared):
             return [say.failure(variant, f"under half of the cases could be compared; these could not: {listed(lost)}")]
         if tests := gate.too_few_labels:
             return [say.failure(variant, f"{tests.too_few}; raise --samples here and in the baseline")]

@@ -60,7 +60,7 @@ class OldRevision(OldSide):
             raise InputError(f"--against {against}: the old side's code ended its process")
 
     def first_draws(self, planned: Iterable[ChainKey]) -> list[Draw]:
-        touched = {name: set(self._touched[name]) - set(self._unbuildable.get(name, ())) for name in self._code}
+        touched = {name: self._compared_cases(name) for name in self._code}
         return [Draw(*key, "old") for key in planned if key.case_id in touched.get(key.variant, ())]
 
     def readings(self, run: Run) -> list[Record]:
@@ -72,6 +72,10 @@ class OldRevision(OldSide):
                     [] if case in touched else as_readings(read_again(chain, builder, variant), name, self._cases[case])
                 )
         return found
+
+    def _compared_cases(self, name: str) -> set[str]:
+        """Return the touched cases that the old code can build."""
+        return set(self._touched[name]) - set(self._unbuildable.get(name, ()))
 
     def _refuse_stale_modules(self, revision: Revision) -> None:
         """An edit would pass as unchanged if today's code were imported from a copy that lacks it."""
@@ -94,7 +98,7 @@ class OldRevision(OldSide):
 
     def _cost_of_the_untouched(self, name: str) -> float:
         """Estimate what the cases that are not compared would cost, as a multiple of the old cost of those that are."""
-        compared = set(self._touched[name]) - set(self._unbuildable.get(name, ()))
+        compared = self._compared_cases(name)
         tokens = {True: 0, False: 0}
         for case in (it for it in self._cases.values() if compared and not it.exemption):
             old = self._code[name] if case.id in compared else OldCode(self._variants[name], self._builder)
